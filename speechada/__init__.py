@@ -1,0 +1,1 @@
+"""Adapt a speech recogniser to a new group of speakers."""

@@ -1,0 +1,5 @@
+import sys
+
+from speechada.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The speech task: tokens, CTC, decoding, and the Recogniser that users load."""

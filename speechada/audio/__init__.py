@@ -1,0 +1,1 @@
+"""Reading audio, and spectrograms of it."""

@@ -1,0 +1,71 @@
+"""The `speechada` command: find the subcommand, run it, and turn errors into exit statuses.
+
+A subcommand is the module of its name in this package, with `configure(parser)` and `run(arguments)`.
+Only the chosen one is imported, so `--help` and `score` start without torch.
+"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from speechada.errors import InputError, TrainingError
+
+COMMANDS = {
+    "train": "run a recipe: prepare, pretrain, adapt, evaluate, report",
+    "prepare": "write the manifests of a known corpus",
+    "transcribe": "print what a model hears in audio",
+    "evaluate": "measure a model's error rate on a corpus",
+    "score": "measure the error rate of one transcript file against another",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = _top_parser().parse_args(words[:1]).command
+    command = import_module(f"speechada.cli.{name}")
+    parser = argparse.ArgumentParser(f"speechada {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.configure(parser)
+    if parser.get_default("overrides") is None:
+        arguments = parser.parse_args(words[1:])
+    else:
+        arguments, overrides = parser.parse_known_args(words[1:])
+        arguments.overrides = overrides
+    _log_to_stderr()
+    try:
+        return command.run(arguments) or 0
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except TrainingError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "speechada", description="Adapt a speech recogniser to a new group of speakers."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+class _Stderr(logging.Handler):
+    """Looks `sys.stderr` up for each line, because a progress bar replaces it while it is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("speechada")
+    logger.setLevel(logging.INFO)
+    if not any(isinstance(handler, _Stderr) for handler in logger.handlers):
+        logger.addHandler(_Stderr())

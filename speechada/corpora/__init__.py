@@ -1,0 +1,1 @@
+"""Readers that turn corpora and manifests into Utterance records."""

@@ -1,0 +1,1 @@
+"""Adaptation methods. Each sees its data only through a Task."""

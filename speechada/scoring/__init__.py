@@ -1,0 +1,1 @@
+"""Error rates, phone maps and confidence intervals. Imports no torch."""

@@ -1,0 +1,1 @@
+"""The one training loop and the contracts it runs on. Knows nothing of audio or images."""
