@@ -1,0 +1,57 @@
+"""`speechada score REF HYP`: the error rate of one transcript file against another."""
+
+import argparse
+import json
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.scoring.describe import describe
+from speechada.scoring.details import DETAIL_FILES, write_details
+from speechada.scoring.phones import PHONE_MAPS
+from speechada.scoring.score_files import score_files
+from speechada.scoring.transcripts import FORMATS
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("reference", type=Path, metavar="REF", help="what was said: trn or Kaldi text")
+    parser.add_argument("hypothesis", type=Path, metavar="HYP", help="what was recognised, likewise")
+    parser.add_argument("--map", choices=list(PHONE_MAPS), help="fold the TIMIT phones of both files")
+    parser.add_argument(
+        "--metric",
+        type=str.upper,
+        choices=["PER", "WER", "CER"],
+        help="CER counts characters, the others tokens (default: PER with --map, otherwise WER)",
+    )
+    parser.add_argument("--case-sensitive", action="store_true", help="tell upper from lower case")
+    parser.add_argument("--format", choices=FORMATS, help="of both files (default: tell from each file)")
+    parser.add_argument(
+        "--details", type=Path, metavar="FOLDER", help="write trn files, alignments and rates per speaker"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    metric = arguments.metric or ("PER" if arguments.map else "WER")
+    result, convention = score_files(
+        arguments.reference,
+        arguments.hypothesis,
+        metric,
+        phone_map=arguments.map,
+        case_sensitive=arguments.case_sensitive,
+        file_format=arguments.format,
+    )
+    if arguments.details:
+        _check_details_folder(arguments.details, [arguments.reference, arguments.hypothesis])
+        write_details(result, arguments.details)
+    if arguments.json:
+        print(json.dumps(result.summary(metric) | {"convention": convention}))
+    else:
+        print(describe(result, metric, convention))
+
+
+def _check_details_folder(folder: Path, inputs: list[Path]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"--details {folder} is a file: give a folder")
+    for output in (folder / name for name in DETAIL_FILES):
+        if output.exists() and any(output.samefile(path) for path in inputs):
+            raise InputError(f"--details {folder} would overwrite the input {output}: give another folder")

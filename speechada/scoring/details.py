@@ -1,0 +1,89 @@
+"""Write the files behind an error rate: transcripts, alignments and rates per speaker."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from speechada.files import write_text
+from speechada.scoring.errors import Alignment, Pair, Score, total
+from speechada.scoring.trn import format_trn, visible
+
+DETAIL_FILES = ("ref.trn", "hyp.trn", "alignments.txt", "speakers.csv")
+_LINE_WIDTH = 100
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
+
+
+def write_details(score: Score, folder: Path) -> None:
+    """Write `DETAIL_FILES` into `folder`, and leave whatever else it holds."""
+    alignments = "\n".join(_alignment(alignment) for alignment in score.alignments.values())
+    for name, text in zip(DETAIL_FILES, (*format_trn(score), alignments, _speakers(score)), strict=True):
+        write_text(folder / name, text)
+
+
+def _alignment(alignment: Alignment) -> str:
+    lines = [
+        f"{visible(alignment.id)}  speaker {visible(alignment.speaker)}  length {alignment.reference_length}"
+        f"  S {alignment.substitutions}  D {alignment.deletions}  I {alignment.insertions}"
+    ]
+    for columns in _wrap(alignment.pairs):
+        rows = zip(("REF:", "HYP:", "    "), *columns, strict=True)
+        lines.extend(" ".join(row).rstrip() for row in rows)
+    return "\n".join(lines) + "\n"
+
+
+def _wrap(pairs: tuple[Pair, ...]) -> Iterator[list[list[str]]]:
+    """Yield the columns of one line after another. A column is reference, hypothesis and verdict."""
+    columns: list[list[str]] = []
+    used = 0
+    for said, heard in pairs:
+        verdict = "I" if said is None else "D" if heard is None else "S" if said != heard else ""
+        cells = [_cell(said), _cell(heard), verdict]
+        width = max(map(_width, cells))
+        if columns and used + width > _LINE_WIDTH:
+            yield columns
+            columns, used = [], 0
+        columns.append([cell + " " * (width - _width(cell)) for cell in cells])
+        used += width + 1
+    if columns:
+        yield columns
+
+
+def _cell(token: str | None) -> str:
+    return "*" if token is None else "␣" if token == " " else visible(token)
+
+
+def _width(text: str) -> int:
+    """Terminal columns: IPA diacritics take none, and Chinese characters two."""
+    if text.isascii():
+        return len(text)
+    spacing = (letter for letter in text if not unicodedata.combining(letter))
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in spacing)
+
+
+def _speakers(score: Score) -> str:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(
+        [
+            "speaker",
+            "utterances",
+            "reference_length",
+            "substitutions",
+            "deletions",
+            "insertions",
+            "error_rate",
+        ]
+    )
+    for speaker, alignments in score.speakers().items():
+        counts = total(alignments)
+        length = counts.reference_length
+        # A spreadsheet would run such a name as a formula; the apostrophe keeps it text.
+        name = f"'{speaker}" if _FORMULA.match(speaker) else speaker
+        rate = f"{100 * counts.errors / length:.2f}" if length else ""
+        table.writerow(
+            [name, len(alignments), length, counts.substitutions, counts.deletions, counts.insertions, rate]
+        )
+    return text.getvalue()

@@ -1,0 +1,82 @@
+"""Score one transcript file against another, and say under which convention."""
+
+import logging
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.scoring.errors import Score, score
+from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.scoring.transcripts import Transcript, check_same_ids, read_transcripts
+from speechada.scoring.trn import ESCAPED_SPACE, fold
+
+logger = logging.getLogger(__name__)
+
+
+def score_files(
+    reference: Path,
+    hypothesis: Path,
+    metric: str = "WER",
+    *,
+    phone_map: str | None = None,
+    case_sensitive: bool = False,
+    file_format: str | None = None,
+) -> tuple[Score, str]:
+    """The score, and its convention in words."""
+    if phone_map and (metric != "PER" or case_sensitive):
+        clash = "--case-sensitive" if case_sensitive else f"--metric {metric}"
+        raise InputError(f"--map {phone_map} scores phones in either letter case: leave out {clash}")
+    references = read_transcripts(reference, file_format, case_sensitive)
+    hypotheses = read_transcripts(hypothesis, file_format, case_sensitive)
+    check_same_ids(references, hypotheses)
+    said = {token for transcript in references.values() for token in transcript.tokens}
+    heard = {token for transcript in hypotheses.values() for token in transcript.tokens}
+    if not said:
+        raise InputError(f"{reference} has IDs but no tokens, so there is no error rate: give REF before HYP")
+    for marker in sorted({"<s>", "</s>"} & (said ^ heard)):
+        logger.warning(
+            "only %s has %s, which counts as an error", reference if marker in said else hypothesis, marker
+        )
+    if metric != "CER" and not phone_map and not case_sensitive:
+        _warn_of_tokens_merged_by_case(references)
+
+    # The details of a CER hold one character to a token already, and must not be split again.
+    split = metric == "CER" and ESCAPED_SPACE not in said | heard
+    if split and all(len(token) == 1 for token in said):
+        logger.warning(
+            "every token of %s is one character, and the spaces between them count too: "
+            "leave out --metric CER to count only the characters",
+            reference,
+        )
+
+    def tokens(transcript: Transcript) -> tuple[str, ...]:
+        if phone_map is None:
+            words = transcript.tokens if case_sensitive else tuple(map(fold, transcript.tokens))
+            return tuple(" ".join(words)) if split else words
+        try:
+            return map_phones(transcript.tokens, phone_map)
+        except InputError as error:
+            raise InputError(f"{transcript.origin}: {error}. Correct it, or leave out --map") from None
+
+    result = score(
+        {transcript.id: tokens(transcript) for transcript in references.values()},
+        {transcript.id: tokens(hypotheses[key]) for key, transcript in references.items()},
+    )
+    if phone_map:
+        return result, f"{phone_map}: {PHONE_MAPS[phone_map].convention}"
+    unit = "characters and spaces" if metric == "CER" else "tokens as written"
+    return result, f"{unit}, letter case {'counts' if case_sensitive else 'ignored'}"
+
+
+def _warn_of_tokens_merged_by_case(references: dict[str, Transcript]) -> None:
+    """In X-SAMPA, `s` and `S` are different phones."""
+    spellings: dict[str, str] = {}
+    for transcript in references.values():
+        for token in transcript.tokens:
+            if (other := spellings.setdefault(fold(token), token)) != token:
+                logger.warning(
+                    "%s: %r and %r count as the same token; pass --case-sensitive to tell them apart",
+                    transcript.origin,
+                    other,
+                    token,
+                )
+                return
