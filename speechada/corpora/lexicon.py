@@ -1,0 +1,73 @@
+"""Pronunciation lexicons, and phone transcripts made with them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from speechada.corpora.lines import place, read_lines
+from speechada.corpora.text import fold, normalise
+from speechada.corpora.utterance import Utterance
+from speechada.errors import InputError
+
+UNKNOWN = "<unk>"
+
+Lexicon = Mapping[str, tuple[str, ...]]
+
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_PROBABILITY = re.compile(r"1|\d*\.\d+(e-?\d+)?|\de-\d+")
+
+
+def read_lexicon(path: Path) -> dict[str, tuple[str, ...]]:
+    """Each word's first pronunciation, from a CMUdict, Sphinx or Kaldi (`lexicon`, `lexiconp`) file."""
+    entries = []
+    for number, line in read_lines(Path(path)):
+        if line.startswith((";;", "##", "# ")):
+            continue
+        word, *phones = line.partition(" # ")[0].split()
+        if not phones:
+            raise InputError(f"{place(path, number)}: {word!r} has no phones; write WORD PHONE PHONE ...")
+        entries.append((without_variant(word), phones))
+    if not entries:
+        raise InputError(f"{path} has no entries; a lexicon has one WORD PHONE PHONE ... to a line")
+    # Only a column of numbers on every line is Kaldi's probability: a phone may be called "1".
+    skip = min(len(list(takewhile(_PROBABILITY.fullmatch, phones[:-1]))) for _, phones in entries)
+    lexicon: dict[str, tuple[str, ...]] = {}
+    for word, phones in entries:
+        lexicon.setdefault(word, tuple(phones[skip:]))
+    return lexicon
+
+
+def without_variant(word: str) -> str:
+    """`READ(2)` is the word `READ`."""
+    return _VARIANT.sub("", word)
+
+
+def with_phones(utterances: Iterable[Utterance], lexicon: Lexicon) -> tuple[list[Utterance], Counter[str]]:
+    """Give each utterance that has words their phones, and count the words that the lexicon lacks.
+
+    A word is looked up as written, then in any letter case, then without its punctuation. One that is
+    still missing becomes the single phone `<unk>`. Phones that an utterance had before are replaced.
+    """
+    folded = {fold(word): phones for word, phones in reversed(list(lexicon.items()))}
+    missing: Counter[str] = Counter()
+
+    def pronounce(token: str) -> Iterable[str]:
+        bare = fold(token).strip('.,;:!?"“”„«»()')
+        if known := lexicon.get(token) or folded.get(fold(token)) or folded.get(bare):
+            yield from known
+            return
+        for word in normalise(token).split():
+            if word not in folded:
+                missing[word] += 1
+            yield from folded.get(word, (UNKNOWN,))
+
+    def transcribe(utterance: Utterance) -> Utterance:
+        if utterance.words is None:
+            return utterance
+        phones = tuple(phone for token in utterance.words.split() for phone in pronounce(token))
+        return replace(utterance, phones=phones or None)
+
+    return [transcribe(utterance) for utterance in utterances], missing

@@ -1,0 +1,35 @@
+"""The one normaliser for transcripts in words or characters."""
+
+import unicodedata
+
+_APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ`´", "'"))
+_JOINERS = "\u200c\u200d"
+
+
+def fold(text: str) -> str:
+    """One spelling for text that looks the same: NFKC, lower case, one kind of apostrophe."""
+    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES))
+    # Python lowers the Turkish İ to an i and a stray combining dot.
+    return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
+
+
+def normalise(text: str) -> str:
+    """Lower-case words with single spaces between them, in any script.
+
+    Letters, combining marks, digits and symbols (`$`, `+`) are kept. Punctuation becomes a space, except
+    an apostrophe inside a word. Invisible characters go, except a joiner inside a word, which is part of the
+    spelling in Persian and in Indic scripts. Numbers are not spelled out.
+    """
+    visible = fold(
+        "".join(
+            " " if character == "\u200b" else character
+            for character in text
+            if character in f"{_JOINERS}\u200b" or unicodedata.category(character) != "Cf"
+        )
+    )
+    spaced = "".join(
+        character if character in f"'{_JOINERS}" or unicodedata.category(character)[0] in "LMNS" else " "
+        for character in visible
+    )
+    words = (word.strip(f"'{_JOINERS}") for word in spaced.split())
+    return " ".join(word for word in words if word)
