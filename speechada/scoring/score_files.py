@@ -50,7 +50,7 @@ def score_files(
 
     def tokens(transcript: Transcript) -> tuple[str, ...]:
         if phone_map is None:
-            words = transcript.tokens if case_sensitive else tuple(map(fold, transcript.tokens))
+            words = tuple(fold(token, case_sensitive) for token in transcript.tokens)
             return tuple(" ".join(words)) if split else words
         try:
             return map_phones(transcript.tokens, phone_map)
@@ -72,7 +72,7 @@ def _warn_of_tokens_merged_by_case(references: dict[str, Transcript]) -> None:
     spellings: dict[str, str] = {}
     for transcript in references.values():
         for token in transcript.tokens:
-            if (other := spellings.setdefault(fold(token), token)) != token:
+            if (other := spellings.setdefault(token.lower(), token)) != token:
                 logger.warning(
                     "%s: %r and %r count as the same token; pass --case-sensitive to tell them apart",
                     transcript.origin,

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from speechada.errors import InputError
-from speechada.scoring.trn import fold
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def read_transcripts(
     for number, line in lines.items():
         origin = f"{path}, line {number}"
         utterance_id, text = _split_trn(line, origin) if file_format == "trn" else _split_kaldi(line)
-        key = utterance_id if case_sensitive else fold(utterance_id)
+        key = utterance_id if case_sensitive else utterance_id.lower()
         if earlier := transcripts.get(key):
             if earlier.id != utterance_id:
                 cure = "they differ only in letter case, so pass --case-sensitive"
@@ -85,7 +84,8 @@ def _read_lines(path: Path) -> dict[int, str]:
     for number, line in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
         if control := _CONTROL.search(line):
             raise InputError(
-                f"{path}, line {number}: holds the control character {control[0]!r}: save it as UTF-8 text"
+                f"{path}, line {number}: holds the control character {control[0]!r}: "
+                "remove it, or save the file as plain UTF-8 text"
             )
         # Files joined with `cat` keep the byte order mark of each part.
         line = line.removeprefix("\ufeff").strip()

@@ -11,12 +11,13 @@ from speechada.scoring.errors import Score
 _SPECIAL_IN_TOKENS = "%{}@\\;*\u037e"
 _SPECIAL_IN_IDS = "%()"
 ESCAPED_SPACE = "%20"
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
-def fold(text: str) -> str:
-    """The form in which text is compared when letter case is ignored."""
+def fold(text: str, case_sensitive: bool = False) -> str:
+    """The form in which tokens from files are compared. Editors curl apostrophes without being asked."""
     # Not casefold(), which would make one word of German "Maße" and "Masse".
-    return unicodedata.normalize("NFC", text.lower())
+    return unicodedata.normalize("NFC", text if case_sensitive else text.lower()).translate(_PLAIN_QUOTES)
 
 
 def format_trn(score: Score) -> tuple[str, str]:
