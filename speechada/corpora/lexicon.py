@@ -48,26 +48,33 @@ def without_variant(word: str) -> str:
 def with_phones(utterances: Iterable[Utterance], lexicon: Lexicon) -> tuple[list[Utterance], Counter[str]]:
     """Give each utterance that has words their phones, and count the words that the lexicon lacks.
 
-    A word is looked up as written, then in any letter case, then without its punctuation. One that is
-    still missing becomes the single phone `<unk>`. Phones that an utterance had before are replaced.
+    A missing word becomes the single phone `<unk>`. Phones that an utterance had before are replaced.
     """
-    folded = {fold(word): phones for word, phones in reversed(list(lexicon.items()))}
-    missing: Counter[str] = Counter()
+    pronouncer = Pronouncer(lexicon)
+    return [pronouncer.transcribe(utterance)[0] for utterance in utterances], pronouncer.missing
 
-    def pronounce(token: str) -> Iterable[str]:
-        bare = fold(token).strip('.,;:!?"“”„«»()')
-        if known := lexicon.get(token) or folded.get(fold(token)) or folded.get(bare):
-            yield from known
-            return
-        for word in normalise(token).split():
-            if word not in folded:
-                missing[word] += 1
-            yield from folded.get(word, (UNKNOWN,))
 
-    def transcribe(utterance: Utterance) -> Utterance:
+class Pronouncer:
+    """Looks a word up as written, then in any letter case, then without its punctuation."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.missing: Counter[str] = Counter()
+        self._written = lexicon
+        self._folded = {fold(word): phones for word, phones in reversed(list(lexicon.items()))}
+
+    def transcribe(self, utterance: Utterance) -> tuple[Utterance, list[str]]:
+        """The utterance with phones, and those of its words that are missing."""
         if utterance.words is None:
-            return utterance
-        phones = tuple(phone for token in utterance.words.split() for phone in pronounce(token))
-        return replace(utterance, phones=phones or None)
+            return utterance, []
+        found = [entry for token in utterance.words.split() for entry in self._look_up(token)]
+        missing = [word for word, phones in found if phones is None]
+        self.missing.update(missing)
+        sequence = tuple(phone for _, phones in found for phone in phones or (UNKNOWN,))
+        return replace(utterance, phones=sequence or None), missing
 
-    return [transcribe(utterance) for utterance in utterances], missing
+    def _look_up(self, token: str) -> list[tuple[str, tuple[str, ...] | None]]:
+        folded = fold(token)
+        bare = folded.strip('.,;:!?"“”„«»()')
+        if phones := self._written.get(token) or self._folded.get(folded) or self._folded.get(bare):
+            return [(token, phones)]
+        return [(word, self._folded.get(word)) for word in normalise(token).split()]

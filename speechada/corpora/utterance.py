@@ -24,6 +24,8 @@ class Utterance:
     attributes: Mapping[str, str] = field(default_factory=dict, compare=False)
     origin: str = field(default="", compare=False)
     """Where it was listed, for messages: `train.csv, line 12`."""
+    speaker_known: bool = field(default=True, compare=False)
+    """False where the corpus names no speaker, and `speaker` only repeats the ID."""
 
 
 Splits = dict[str, list[Utterance]]

@@ -40,4 +40,7 @@ def find_root(folder: Path, marker: str) -> Path | None:
 
 def absolute(path: Path | str) -> Path:
     """Links are left as they are: a dataset cache links well-named files to blobs with no suffix."""
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~word")
+    full = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on "~word")
+    if ".." not in full.parts:
+        return full
+    return full.resolve() if full.name == ".." else full.parent.resolve() / full.name

@@ -1,0 +1,237 @@
+"""Any corpus as checked utterances, with everything that is wrong with it."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from speechada.audio.reading import SAMPLE_RATE, AudioError, AudioInfo, audio_info, frame_range
+from speechada.corpora.checks import check_samples, check_transcript
+from speechada.corpora.forms import list_corpus
+from speechada.corpora.lexicon import UNKNOWN, Lexicon, Pronouncer
+from speechada.corpora.locating import choose_base, locate
+from speechada.corpora.naming import name_rows
+from speechada.corpora.problems import BadRow, Problem, some
+from speechada.corpora.rows import COLUMNS, Listing, Row
+from speechada.corpora.segments import TIME_COLUMNS, could_be_thousands, number, segment
+from speechada.corpora.text import normalise
+from speechada.corpora.utterance import Utterance
+from speechada.corpora.where import Condition, select
+from speechada.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_SECONDS = 60.0
+
+_SHOWN = 20
+_TOLERANCE_SECONDS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Corpus:
+    path: Path
+    utterances: list[Utterance]
+    """Those with no fatal problem, in the corpus's order, with durations taken from the audio."""
+    problems: list[Problem]
+    missing_words: Counter[str] = field(default_factory=Counter)
+    """Words that the lexicon lacks, if one was given."""
+
+    def usable(self, skip_bad: bool = False) -> list[Utterance]:
+        """The utterances, once the problems are logged. Fatal ones raise, unless `skip_bad`."""
+        fatal = [problem for problem in self.problems if problem.fatal]
+        if fatal and not (skip_bad and self.utterances):
+            lines = [f"  {problem}" for problem in fatal[:_SHOWN]]
+            if len(fatal) > _SHOWN:
+                lines.append(f"  and {len(fatal) - _SHOWN} more, which `speechada check` lists")
+            cure = "Fix them, or go on without them: skip_bad=true" if self.utterances else "None is usable"
+            raise InputError("\n".join([f"{self.path} has bad rows ({len(fatal)}):", *lines, cure]))
+        for problem in fatal:
+            logger.warning("skipped %s", problem)
+        warnings = [problem for problem in self.problems if not problem.fatal]
+        for kind, count in Counter(problem.kind for problem in warnings).items():
+            more = f" (and {count - 1} more like it, which `speechada check` lists)" if count > 1 else ""
+            logger.warning("%s%s", next(problem for problem in warnings if problem.kind == kind), more)
+        return list(self.utterances)
+
+
+def read_corpus(
+    path: Path,
+    where: Sequence[str] = (),
+    data_root: Path | None = None,
+    *,
+    max_seconds: float | None = MAX_SECONDS,
+    lexicon: Lexicon | None = None,
+    thorough: bool = True,
+) -> Corpus:
+    """Read a manifest, a Kaldi folder, a folder of audio or one audio file, and check it.
+
+    Rows for which a filter in `where` fails are left out before their audio is opened. `data_root` is where
+    relative paths start. With a `lexicon`, phones come from the words. `thorough=False` leaves out what
+    only training needs: decoding all the audio, and checking that each transcript fits.
+
+    What is wrong with a row becomes a problem. What leaves the whole corpus in doubt raises InputError.
+    """
+    path = Path(path)
+    conditions = [Condition.parse(text) for text in ([where] if isinstance(where, str) else where)]
+    if data_root is not None and not Path(data_root).is_dir():
+        raise InputError(f"the data root {data_root} is not a folder")
+    listing = list_corpus(path)
+    if not listing.rows:
+        raise InputError(f"{path} lists no utterances")
+    name_rows(listing.rows)
+    rows, unjudged = select(str(path), listing.rows, [c for c in conditions if c.key != "duration"])
+    reader = _RowReader(
+        choose_base(listing, data_root),
+        _has_decimal_commas(listing),
+        [condition for condition in conditions if condition.key == "duration"],
+        max_seconds,
+        None if lexicon is None else Pronouncer(lexicon),
+        thorough,
+        problems=listing.problems + unjudged,
+    )
+    utterances = [utterance for row in rows if (utterance := reader.read(row))]
+    if not utterances and not any(problem.fatal for problem in reader.problems):
+        raise InputError(f"{path}: no utterance matches {' and '.join(c.text for c in conditions)}")
+    problems = reader.problems + list(_corpus_warnings(path, rows, utterances))
+    return Corpus(path, utterances, problems, reader.pronouncer.missing if reader.pronouncer else Counter())
+
+
+def _has_decimal_commas(listing: Listing) -> bool:
+    """One `0,75` shows that the file's `1,500` is not fifteen hundred."""
+    times = (row.get(key) for row in listing.rows for key in (*TIME_COLUMNS, "duration"))
+    return listing.decimal_comma or any(
+        "," in time and number(time) is not None and not could_be_thousands(time) for time in times
+    )
+
+
+@dataclass
+class _RowReader:
+    base: Path
+    decimal_comma: bool
+    duration_conditions: list[Condition]
+    max_seconds: float | None
+    pronouncer: Pronouncer | None
+    thorough: bool
+    problems: list[Problem]
+    info_of: Callable[[Path], AudioInfo] = field(default_factory=lambda: cache(audio_info))
+    ids: dict[str, Row] = field(default_factory=dict)
+    stretches: dict[tuple[Path, float, float | None], Row] = field(default_factory=dict)
+
+    def read(self, row: Row) -> Utterance | None:
+        try:
+            utterance = self._utterance(row)
+            if all(condition.holds(str(utterance.duration)) for condition in self.duration_conditions):
+                return self._checked(row, utterance)
+        except (BadRow, AudioError) as error:
+            self.problems.append(Problem(row.origin, row.get("id"), error.kind, str(error)))
+        return None
+
+    def _warn(self, row: Row, kind: str, message: str) -> None:
+        self.problems.append(Problem(row.origin, row.get("id"), kind, message, fatal=False))
+
+    def _utterance(self, row: Row) -> Utterance:
+        if row.fault:
+            raise BadRow(row.fault, row.fault_kind)
+        if not row.get("audio"):
+            raise BadRow("the row names no audio file; fill it in or remove the row")
+        if (first := self.ids.setdefault(row.get("id"), row)) is not row:
+            raise BadRow(f"duplicate ID: {first.origin} has it too; rename or remove one", "duplicate_id")
+        audio = locate(row.get("audio"), self.base)
+        info = self._info(row, audio)
+        start, stop = segment(row, info, self.decimal_comma)
+        frames = frame_range(audio, info, start, stop)
+        if stop is not None and stop > info.duration + _TOLERANCE_SECONDS:
+            self._warn(
+                row, "segment", f"the segment was cut from {stop:g} s to the file's end, {info.duration:g} s"
+            )
+        words = " ".join(row.get("words").split())
+        if words and not normalise(words):
+            self._warn(row, "unlabelled", f"the transcript {words!r} has no words, and counts as none")
+            words = ""
+        return Utterance(
+            row.get("id"),
+            audio,
+            row.get("speaker") or row.get("id"),
+            len(frames) / info.rate,
+            phones=tuple(row.get("phones").split()) or None,
+            words=words or None,
+            start=start,
+            stop=stop if frames.stop < info.frames else None,
+            attributes={key: value for key, value in row.cells.items() if key not in COLUMNS},
+            origin=row.origin,
+            speaker_known=bool(row.get("speaker")),
+        )
+
+    def _info(self, row: Row, audio: Path) -> AudioInfo:
+        try:
+            info = self.info_of(audio)
+        except AudioError as error:
+            if error.kind == "missing" and not Path(row.get("audio")).is_absolute():
+                raise BadRow(f"{error} (a data root sets where relative paths start)", "missing") from error
+            raise
+        if row.channel is not None and (row.channel, info.channels) != (1, 1):
+            raise BadRow(
+                f"the row picks channel {row.channel} of the {info.channels} in {audio}, and a file's "
+                "channels are always averaged; write that channel to a file and list it",
+                "command",
+            )
+        if row.rate is not None and row.rate < min(info.rate, SAMPLE_RATE):
+            message = f"the command lowers the rate to {row.rate:g} Hz; {audio} is read at its full bandwidth"
+            self._warn(row, "command", message)
+        return info
+
+    def _checked(self, row: Row, utterance: Utterance) -> Utterance:
+        if self.max_seconds is not None and utterance.duration > self.max_seconds:
+            raise BadRow(
+                f"{utterance.audio} gives {utterance.duration:.1f} s, and the limit for an utterance is "
+                f"{self.max_seconds:g} s; cut it into segments with start and stop columns",
+                "too_long",
+            )
+        stated = number(row.get("duration"))
+        if stated is not None and abs(stated - utterance.duration) > _TOLERANCE_SECONDS:
+            self._warn(
+                row,
+                "duration",
+                f"the duration is given as {stated:g} s; the audio has {utterance.duration:g} s",
+            )
+        first = self.stretches.setdefault((utterance.audio, utterance.start, utterance.stop), row)
+        if first is not row:
+            self._warn(row, "duplicate_audio", f"{first.origin} lists the same audio")
+        if self.pronouncer:
+            utterance, missing = self.pronouncer.transcribe(utterance)
+            if missing:
+                self._warn(row, "missing_word", f"not in the lexicon, so read as {UNKNOWN}: {some(missing)}")
+        if self.thorough:
+            self.problems += check_samples(utterance)
+            check_transcript(utterance)
+        return utterance
+
+
+def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -> Iterator[Problem]:
+    total = len(utterances)
+    if unknown := [u for u in utterances if not u.speaker_known]:
+        message = (
+            f"the speaker of {len(unknown)} of {total} utterances is unknown, so each counts as its own "
+            "speaker and one voice may end up in both train and test; add a speaker column"
+        )
+        origin = unknown[0].origin if len(unknown) < total else str(path)
+        yield Problem(origin, "", "unknown_speaker", message, fatal=False)
+    spellings: dict[str, str] = {}
+    for speaker, origin in {u.speaker: u.origin for u in utterances if u.speaker_known}.items():
+        if (other := spellings.setdefault(speaker.casefold(), speaker)) != speaker:
+            message = f"{speaker!r} and {other!r} count as two speakers; if they are one, spell them alike"
+            yield Problem(origin, "", "speaker_spelling", message, fatal=False)
+    unlabelled = [u for u in utterances if u.words is None and u.phones is None]
+    if 0 < len(unlabelled) < total:
+        message = (
+            f"no transcript for {len(unlabelled)} of {total} utterances: {some([u.id for u in unlabelled])}"
+        )
+        yield Problem(unlabelled[0].origin, "", "unlabelled", message, fatal=False)
+    elif unlabelled and unlabelled[0].attributes and not {"words", "phones"} & rows[0].cells.keys():
+        others = some(list(unlabelled[0].attributes))
+        message = (
+            f"there are no transcripts; if one of the columns {others} holds them, call it text or phones"
+        )
+        yield Problem(str(path), "", "unlabelled", message, fatal=False)

@@ -1,0 +1,123 @@
+"""Audio files with no manifest: transcripts lie beside them, and folders name the speakers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from speechada.audio.reading import AUDIO_SUFFIXES, UNREADABLE_SUFFIXES
+from speechada.corpora.lines import check_row_count, read_lines
+from speechada.corpora.problems import Problem, some
+from speechada.corpora.rows import Listing, Row
+from speechada.corpora.walking import absolute, walk
+from speechada.errors import InputError
+
+_TRANSCRIPTS = (".txt", ".lab", ".phn")
+_MANIFESTS = (".csv", ".tsv", ".json", ".jsonl", ".scp")
+_NOT_A_SPEAKER = re.compile(
+    r"wavs?|wave|flac|mp3|audios?|clips|recordings|data|train|dev|test", re.IGNORECASE
+)
+_NOT_A_TRANSCRIPT = re.compile(r"readme|licen[cs]e|copying|notice", re.IGNORECASE)
+_TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES | UNREADABLE_SUFFIXES
+
+
+def read_audio_file(path: Path) -> Listing:
+    beside = (path.with_suffix(case(suffix)) for suffix in _TRANSCRIPTS for case in (str.lower, str.upper))
+    return Listing([_row(path, filter(Path.is_file, beside))], path.parent)
+
+
+def read_folder(folder: Path) -> Listing:
+    audio, manifests = [], []
+    transcripts: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for path in walk(folder):
+        if is_audio(path):
+            audio.append(path)
+            check_row_count(folder, len(audio))
+        elif path.suffix.lower() in _TRANSCRIPTS:
+            transcripts[_pairing(path)].append(path)
+        elif path.suffix.lower() in _MANIFESTS:
+            manifests.append(str(path.parent if path.name == "wav.scp" else path))
+    instead = f"name a manifest or Kaldi folder in it instead: {some(manifests, 3)}"
+    if not audio:
+        cure = instead if manifests else "name a folder of WAV, FLAC, SPHERE, MP3 or Ogg files, or a manifest"
+        raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
+    listing = Listing([_row(path, transcripts.get(_pairing(path), ())) for path in audio], folder)
+    listing.problems += _name_speakers(folder, audio, listing.rows)
+    paired = set(map(_pairing, audio))
+    if stray := [
+        str(paths[0])
+        for key, paths in transcripts.items()
+        if key not in paired and not _NOT_A_TRANSCRIPT.match(paths[0].name)
+    ]:
+        message = (
+            f"{len(stray)} text files have no audio of the same name and were not read: {some(stray, 3)}"
+        )
+        listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
+    if manifests and not paired & transcripts.keys():
+        message = f"read as audio with no transcripts; if it has some, {instead}"
+        listing.problems.append(Problem(str(folder), "", "unlabelled", message, fatal=False))
+    return listing
+
+
+def _nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def _pairing(path: Path) -> tuple[Path, str]:
+    """`a.wav` goes with `a.txt` and with `a.wav.txt`."""
+    stem = Path(path.stem)
+    return path.parent, _nfc(stem.stem if is_audio(stem) else stem.name)
+
+
+def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
+    row = Row(str(audio), {"audio": str(absolute(audio)), "words": ""})
+    paths = sorted(transcripts)
+    sources: dict[str, Path] = {}
+    for path in paths:
+        try:
+            column, text = _transcript(path, is_timit=any(p.suffix.lower() == ".phn" for p in paths))
+        except (InputError, OSError) as error:
+            row.fail(str(error))
+            continue
+        if not row.get(column):
+            row.cells[column], sources[column] = text, path
+        elif text and text != row.get(column):
+            row.fail(f"{sources[column].name} and {path.name} give different transcripts; remove one")
+    return row
+
+
+def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
+    """The column that a file fills, and its text. Lines of `START END LABEL` are phones, as in HTK."""
+    lines = [_nfc(line) for _, line in read_lines(path)]
+    labels = [found[1] for found in map(_TIMED_LABEL.fullmatch, lines) if found]
+    timed = len(labels) == len(lines)
+    text = " ".join(" ".join(lines).split())
+    if path.suffix.lower() == ".phn":
+        return "phones", " ".join(labels) if timed else text
+    if timed and len(lines) > 1:
+        return "phones", " ".join(labels)
+    # TIMIT puts the first and the last sample before the sentence.
+    return "words", re.sub(r"^0 \d{4,} ", "", text) if is_timit else text
+
+
+def _name_speakers(folder: Path, audio: list[Path], rows: list[Row]) -> Iterator[Problem]:
+    """The speaker is the nearest folder below `folder` with a name that could be a speaker's."""
+    homes: dict[str, set[str]] = defaultdict(set)
+    for path, row in zip(audio, rows, strict=True):
+        parts = [_nfc(part) for part in path.parent.relative_to(folder).parts]
+        names = [part for part in parts if not _NOT_A_SPEAKER.fullmatch(part)]
+        row.cells["folder"] = parts[0] if parts else ""
+        if names:
+            row.cells["speaker"] = names[-1]
+            homes[names[-1]].add("/".join(names))
+    if shared := next((sorted(places) for places in homes.values() if len(places) > 1), None):
+        message = (
+            f"a file's folder names its speaker, so {some(shared, 3)} count as one speaker; "
+            "if they are not, list the files in a manifest with a speaker column"
+        )
+        yield Problem(str(folder), "", "speaker_spelling", message, fatal=False)

@@ -1,0 +1,26 @@
+"""Telling which form a corpus has."""
+
+from pathlib import Path
+
+from speechada.corpora.folders import is_audio, read_audio_file, read_folder
+from speechada.corpora.json_manifests import read_json
+from speechada.corpora.kaldi import read_kaldi
+from speechada.corpora.rows import Listing
+from speechada.corpora.tables import read_table
+from speechada.errors import InputError
+
+
+def list_corpus(path: Path) -> Listing:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir():
+        return read_kaldi(path) if (path / "wav.scp").exists() else read_folder(path)
+    if path.name == "wav.scp":
+        return read_kaldi(path.parent)
+    if is_audio(path):
+        return read_audio_file(path)
+    if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return read_json(path)
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f'{path} is a workbook; save its sheet as "CSV UTF-8" and name that file')
+    return read_table(path)

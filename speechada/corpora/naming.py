@@ -1,0 +1,34 @@
+"""IDs for utterances that their corpus does not name."""
+
+import re
+import unicodedata
+from collections import Counter
+from itertools import takewhile
+from pathlib import PurePosixPath
+
+from speechada.corpora.rows import Row
+from speechada.corpora.segments import TIME_COLUMNS
+
+
+def name_rows(rows: list[Row]) -> None:
+    """Fill in missing IDs with the file's name, after its folders where names repeat.
+
+    The segments of one file are numbered. A whole file listed twice keeps one ID, and so is reported.
+    """
+    unnamed = [row for row in rows if not row.get("id") and row.get("audio")]
+    paths = {row.get("audio"): PurePosixPath(row.get("audio").replace("\\", "/")) for row in unnamed}
+    stems = Counter(path.stem for path in paths.values())
+    levels = zip(*{path.parent.parts for path in paths.values()}, strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    unique = len(stems) == len(paths)
+    uses = Counter(row.get("audio") for row in unnamed)
+    seen: Counter[str] = Counter()
+    for row in unnamed:
+        audio = row.get("audio")
+        parts = [] if unique else [part for part in paths[audio].parent.parts[shared:] if part != "/"]
+        parts.append(paths[audio].stem)
+        if uses[audio] > 1 and any(map(row.get, TIME_COLUMNS)):
+            seen[audio] += 1
+            parts.append(f"{seen[audio]:04d}")
+        # trn and Kaldi files, which results are written as, end an ID at a space or a bracket.
+        row.cells["id"] = unicodedata.normalize("NFC", re.sub(r"[\s()]+", "_", "-".join(parts)))

@@ -1,0 +1,37 @@
+"""What can be wrong with a corpus, kept as records so that all of it is reported at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    origin: str
+    """The file and line, as in `train.csv, line 12`."""
+    utterance: str
+    """Its ID; empty for a problem of the whole corpus."""
+    kind: str
+    message: str
+    fatal: bool = True
+    """Whether it would stop training. An utterance with a fatal problem is not among the usable ones."""
+
+    @property
+    def line(self) -> int | None:
+        _, found, number = self.origin.rpartition(", line ")
+        return int(number) if found and number.isdecimal() else None
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.origin, self.utterance, self.message) if part)
+
+
+class BadRow(Exception):
+    """One row cannot be used. The reader records it and goes on to the next."""
+
+    def __init__(self, message: str, kind: str = "row") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def some(names: Sequence[str], limit: int = 8) -> str:
+    """A list short enough for a message: `a, b and 12 more`."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

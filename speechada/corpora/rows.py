@@ -1,0 +1,94 @@
+"""A corpus as its files list it, before any audio is opened. Every corpus form is read into this."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from speechada.corpora.problems import Problem
+from speechada.errors import InputError
+
+COLUMNS = {
+    "id": "id utt_id utterance_id utt",
+    "audio": "wav path file audio audio_filepath audio_path audio_file audio_filename wav_path wav_file "
+    "wav_filename file_path file_name",
+    "words": "wrd text transcript transcription sentence words",
+    "phones": "phn phones phonemes",
+    "speaker": "spk_id speaker speaker_id spk client_id speaker_name",
+    "duration": "duration length duration_s duration_sec duration_seconds",
+    "start": "start begin start_time",
+    "stop": "stop",
+    "end": "end end_time stop_time",
+    "start_seconds": "offset start_s start_sec start_seconds",
+    "stop_seconds": "stop_s stop_sec stop_seconds end_s end_sec end_seconds",
+    "start_ms": "start_ms",
+    "stop_ms": "stop_ms end_ms",
+    "start_samples": "start_sample start_samples",
+    "stop_samples": "stop_sample stop_samples end_sample end_samples",
+}
+
+
+def _squash(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).lower())
+
+
+_ROLES = {_squash(name): role for role, names in COLUMNS.items() for name in names.split()}
+
+
+@lru_cache(maxsize=1024)
+def column_key(name: str) -> str:
+    """The role of a known column, else its name with no case or punctuation: `Speaker ID` is `speaker`."""
+    return _ROLES.get(_squash(name), _squash(name))
+
+
+@dataclass(slots=True)
+class Row:
+    origin: str
+    cells: dict[str, str]
+    """Values by `column_key`."""
+    fault: str | None = None
+    """Why the row cannot be used, where its reader already knows."""
+    fault_kind: str = "row"
+    channel: int | None = None
+    """The channel that a Kaldi folder picks, counted from 1."""
+    rate: float | None = None
+    """The sample rate that a `wav.scp` command converts to."""
+
+    def get(self, key: str) -> str:
+        return self.cells.get(key, "")
+
+    def fail(self, message: str, kind: str = "row") -> None:
+        """Record why the row cannot be used, unless there is a reason already."""
+        if self.fault is None:
+            self.fault, self.fault_kind = message, kind
+
+
+@dataclass(slots=True)
+class Listing:
+    rows: list[Row]
+    home: Path
+    """The folder of the manifest, where the search for relative audio paths starts."""
+    problems: list[Problem] = field(default_factory=list)
+    decimal_comma: bool = False
+    """Whether `1,500` is known to be one and a half."""
+
+
+def named_row(origin: str, values: Mapping[str, str]) -> Row:
+    """A row from cells under the user's own column names."""
+    cells: dict[str, str] = {}
+    names: dict[str, str] = {}
+    for name, value in values.items():
+        key, value = column_key(name), value.strip()
+        if key != "audio":
+            value = unicodedata.normalize("NFC", value)
+        if not cells.get(key):
+            cells[key], names[key] = value, name
+        elif value and value != cells[key] and key in COLUMNS:
+            raise InputError(
+                f"{origin}: the columns {names[key]!r} and {name!r} could both be the {key}, and they "
+                "differ; rename or remove the one that is not"
+            )
+    cells.pop("", None)
+    return Row(origin, cells)

@@ -1,0 +1,85 @@
+"""The stretch of its file that a row means, from columns in seconds, milliseconds or samples."""
+
+import math
+import re
+
+from speechada.audio.reading import MAX_OVERSHOOT, AudioInfo
+from speechada.corpora.problems import BadRow
+from speechada.corpora.rows import Row
+
+TIME_COLUMNS = (
+    "start",
+    "stop",
+    "end",
+    *(f"{e}_{u}" for e in ("start", "stop") for u in ("seconds", "ms", "samples")),
+)
+
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+
+def number(text: str) -> float | None:
+    """A finite number with a decimal point or a decimal comma, else None."""
+    value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.inf
+    return value if math.isfinite(value) else None
+
+
+def could_be_thousands(text: str) -> bool:
+    return bool(_THOUSANDS.fullmatch(text))
+
+
+def segment(row: Row, info: AudioInfo, decimal_comma: bool) -> tuple[float, float | None]:
+    """Start and stop in seconds. A stop of None is the end of the file."""
+    times = {key: _time(row, key, decimal_comma) for key in TIME_COLUMNS if row.get(key)}
+    if not times:
+        return 0.0, None
+    per_second: dict[str, float] = {"seconds": 1, "ms": 1000, "samples": info.rate}
+    if plain := {key: value for key, value in times.items() if "_" not in key}:
+        per_second[""] = _plain_unit(row, plain, info)
+    starts, stops = (
+        [value / per_second[key.partition("_")[2]] for key, value in times.items() if key.startswith(edge)]
+        for edge in ("start", ("stop", "end"))
+    )
+    if any(max(values) - min(values) > 0.01 for values in (starts, stops) if values):
+        raise BadRow(f"the columns {', '.join(times)} disagree; keep one start and one stop", "segment")
+    start = starts[0] if starts else 0.0
+    if stops:
+        # Kaldi writes -1 for "to the end", and SpeechBrain a stop equal to the start.
+        to_end = times.get("stop_seconds") == -1 or times.get("stop") == times.get("start", math.nan)
+        return start, None if to_end else stops[0]
+    return start, start + _time(row, "duration", decimal_comma) if row.get("duration") else None
+
+
+def _time(row: Row, key: str, decimal_comma: bool) -> float:
+    text = row.get(key)
+    value = number(text)
+    if value is None:
+        raise BadRow(f"{key} is {text!r}, which is not a number such as 1.5", "segment")
+    if could_be_thousands(text) and not decimal_comma:
+        raise BadRow(
+            f"{key} is {text!r}, which is ambiguous; "
+            f"write {text.replace(',', '.')} or {text.replace(',', '')}",
+            "segment",
+        )
+    return value
+
+
+def _plain_unit(row: Row, times: dict[str, float], info: AudioInfo) -> float:
+    """Units per second of a bare `start` and `stop`: samples to SpeechBrain, seconds to most people."""
+    start, stop = times.get("start", 0.0), times.get("stop", times.get("end"))
+    if not all(value.is_integer() for value in times.values()):
+        return 1
+    if stop is not None and (duration := number(row.get("duration"))):
+        unit = min((1, info.rate, 1000), key=lambda unit: abs((stop - start) / unit - duration))
+        if abs((stop - start) / unit - duration) <= 0.02 + 0.05 * duration:
+            return unit
+    if max(times.values()) <= info.duration + MAX_OVERSHOOT:
+        return 1
+    if "stop" in times and (row.get("duration") or max(times.values()) > 1000 * info.duration):
+        return info.rate
+    raise BadRow(
+        f"{' and '.join(f'{key} {value:.0f}' for key, value in times.items())} cannot be seconds in a "
+        f"file of {info.duration:g} s. If they are samples or milliseconds, name the columns start_sample and "
+        "stop_sample, or start_ms and stop_ms",
+        "segment",
+    )

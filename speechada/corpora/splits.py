@@ -1,0 +1,81 @@
+"""Dividing a corpus by speaker, and finding what two splits share."""
+
+import hashlib
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+
+from speechada.corpora.problems import Problem, some
+from speechada.corpora.utterance import Utterance
+from speechada.errors import InputError
+
+_ROUNDING = 0.01
+
+
+def split_by_speaker(
+    utterances: Sequence[Utterance], shares: Mapping[str, float], seed: int
+) -> dict[str, list[Utterance]]:
+    """Deal the speakers out in proportion to `shares`, at least one to each part.
+
+    The result depends on the speakers' names and the seed only, not on the order of `utterances`.
+    """
+    if not shares or not all(0 < share < math.inf for share in shares.values()):
+        raise InputError(f"every share of a split must be above zero, not {dict(shares)}")
+    speakers = sorted(
+        {utterance.speaker for utterance in utterances},
+        # A hash, because random.shuffle may change between versions of Python.
+        key=lambda speaker: hashlib.sha256(f"{seed} {speaker!a}".encode()).digest(),
+    )
+    if len(speakers) < len(shares):
+        raise InputError(
+            f"splitting into {', '.join(shares)} needs at least {len(shares)} speakers, and there are "
+            f"{len(speakers)} ({some(sorted(speakers)) or 'none'}); add speakers or give the parts separately"
+        )
+    due = {name: share / sum(shares.values()) * len(speakers) for name, share in shares.items()}
+    counts = dict.fromkeys(shares, 1)
+    for _ in speakers[len(shares) :]:
+        counts[max(counts, key=lambda name: due[name] - counts[name])] += 1
+    part_of = dict(zip(speakers, (name for name in counts for _ in range(counts[name])), strict=True))
+    return {name: [u for u in utterances if part_of[u.speaker] == name] for name in shares}
+
+
+def find_overlaps(splits: Mapping[str, Sequence[Utterance]]) -> list[Problem]:
+    """A fatal problem for each pair of splits that share a speaker or a stretch of audio."""
+    speakers = {name: {u.speaker for u in part if u.speaker_known} for name, part in splits.items()}
+    stretches = {name: _stretches(part) for name, part in splits.items()}
+    problems = []
+    for one, other in combinations(splits, 2):
+        both_audio = stretches[one].keys() & stretches[other].keys()
+        shared = {
+            "speaker": speakers[one] & speakers[other],
+            "audio": {path for path in both_audio if _overlap(stretches[one][path], stretches[other][path])},
+        }
+        for what, names in shared.items():
+            if names:
+                message = f"share {what} {some(sorted(names))}; keep each in one of them only"
+                problems.append(Problem(f"{one} and {other}", "", f"shared_{what}", message))
+    return problems
+
+
+def check_disjoint(splits: Mapping[str, Sequence[Utterance]]) -> None:
+    """Raise an InputError that names the speakers and the audio that two splits share."""
+    if problems := find_overlaps(splits):
+        raise InputError("\n".join(f"{problem.origin} {problem.message}" for problem in problems))
+
+
+def _stretches(utterances: Iterable[Utterance]) -> dict[str, list[tuple[float, float]]]:
+    stretches = defaultdict(list)
+    for u in utterances:
+        stretches[os.path.realpath(u.audio)].append((u.start, math.inf if u.stop is None else u.stop))
+    return stretches
+
+
+def _overlap(one: list[tuple[float, float]], other: list[tuple[float, float]]) -> bool:
+    reached = [-math.inf, -math.inf]
+    for (start, stop), side in sorted([(span, 0) for span in one] + [(span, 1) for span in other]):
+        if start < reached[1 - side] - _ROUNDING:
+            return True
+        reached[side] = max(reached[side], stop)
+    return False

@@ -1,0 +1,121 @@
+"""CSV and TSV manifests, as programs write them and as spreadsheets save them."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from pathlib import Path
+
+from speechada.audio.reading import AUDIO_SUFFIXES
+from speechada.corpora.lines import check_row_count, place, read_text
+from speechada.corpora.manifest import unguard
+from speechada.corpora.problems import Problem
+from speechada.corpora.rows import COLUMNS, Listing, column_key, named_row
+from speechada.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+_DELIMITERS = ",\t;|"
+_HEADER_SEARCH_LINES = 50
+_AUDIO_NAME = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b", re.IGNORECASE)
+
+_Record = tuple[int, list[str]]
+
+
+def read_table(path: Path) -> Listing:
+    lines = read_text(path).split("\n")
+    top, delimiter = _find_header(path, lines)
+    (_, header), *records = _records(path, lines, top, delimiter)
+    keys = [column_key(name) for name in header]
+    if twice := [
+        name for name, count in Counter(header).items() if count > 1 and column_key(name) in COLUMNS
+    ]:
+        raise InputError(f"{place(path, top + 1)}: two columns are called {twice[0]!r}; rename or remove one")
+    width = max(index for index, key in enumerate(keys) if key) + 1
+    usual = max([len(header), *(n for n, _ in Counter(len(cells) for _, cells in records).most_common(1))])
+    listing = Listing([], path.parent, decimal_comma=delimiter == ";")
+    for number, line in enumerate(lines[:top], 1):
+        if _AUDIO_NAME.search(line):
+            message = "this line is above the header and was not read"
+            listing.problems.append(Problem(place(path, number), "", "row", message, fatal=False))
+    for number, cells in records:
+        if cells[:width] == header[:width]:
+            continue  # Manifests joined with cat repeat their header.
+        if cells[0].startswith("#") and not any(map(_AUDIO_NAME.search, cells)):
+            logger.info("%s: skipped a comment", place(path, number))
+            continue
+        row = named_row(place(path, number), dict(zip(header, map(unguard, cells), strict=False)))
+        if any(cells[width:]) or len(cells) > usual:
+            row.fault = (
+                f"the row has {len(cells)} cells and the header names {width}; "
+                f"put quotes around a cell that holds a {delimiter!r}"
+            )
+        elif len(cells) < width and row.get("audio"):
+            message = f"the row has {len(cells)} of {width} cells; the rest were taken as empty"
+            listing.problems.append(Problem(row.origin, row.get("id"), "row", message, fatal=False))
+        listing.rows.append(row)
+    return listing
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
+    """The line and the delimiter that give the most known column names, the audio column among them."""
+    candidates = []
+    for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+        for delimiter in _DELIMITERS:
+            known = {column_key(name) for name in line[:10_000].split(delimiter)} & COLUMNS.keys()
+            if "audio" in known:
+                candidates.append((len(known), -index, line.count(delimiter), -_DELIMITERS.index(delimiter)))
+    if not candidates:
+        first = next((line.strip() for line in lines if line.strip()), None)
+        if first is None:
+            raise InputError(f"{path} is empty")
+        raise InputError(
+            f"{path} has no header with an audio column (wav, path, file or audio); it starts with "
+            f"{first[:80]!r}. Add a first line such as: path,text,speaker"
+        )
+    _, index, _, choice = max(candidates)
+    return -index, _DELIMITERS[-choice]
+
+
+def _records(path: Path, lines: list[str], top: int, delimiter: str) -> list[_Record]:
+    try:
+        return _parse(path, lines, top, delimiter, '"')
+    except _Quoting as error:
+        if delimiter != "\t":
+            raise
+        # Common Voice and most scripts write TSV with no quoting, so a sentence may start with a lone quote.
+        logger.debug("reading quotes as plain text after: %s", error)
+        return _parse(path, lines, top, delimiter, None)
+
+
+class _Quoting(InputError):
+    pass
+
+
+def _parse(path: Path, lines: list[str], top: int, delimiter: str, quote: str | None) -> list[_Record]:
+    # Spaces that align columns by hand would be an error after a closing quote.
+    padding = re.compile(rf'(?<=[^"{delimiter}]") +(?={re.escape(delimiter)}|$)')
+    reader = csv.reader(
+        (padding.sub("", line) + "\n" for line in lines[top:]),
+        delimiter=delimiter,
+        quotechar=quote,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    records: list[_Record] = []
+    number = top + 1
+    try:
+        for cells in reader:
+            if any("\n" in cell and delimiter in cell and _AUDIO_NAME.search(cell) for cell in cells):
+                raise csv.Error("a quote that opens here swallows the next row")
+            if any(cells := [cell.strip() for cell in cells]):
+                check_row_count(path, len(records))
+                records.append((number, cells))
+            number = top + reader.line_num + 1
+    except csv.Error as error:
+        raise _Quoting(
+            f"{place(path, number)}: {error}. A cell with a quote in it needs quotes around it, "
+            'and its own quotes doubled: "say ""yes"""'
+        ) from error
+    return records

@@ -1,0 +1,79 @@
+"""Filters such as `gender=f` and `age<=10`, which cut a group out of a corpus."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from speechada.corpora.problems import Problem, some
+from speechada.corpora.rows import Row, column_key
+from speechada.corpora.segments import number
+from speechada.corpora.text import fold
+from speechada.errors import InputError
+
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_SYNTAX = re.compile(r"([^<>=!]+)(<=|>=|!=|==|=|<|>)([^<>=]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    text: str
+    key: str
+    relation: str
+    values: frozenset[str | float]
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        found = _SYNTAX.fullmatch(text)
+        if not found or not found[3].strip():
+            raise InputError(
+                f"the filter {text!r} is not one COLUMN=VALUE, or the same with !=, <, <=, > or >=. "
+                "Give each filter separately, in quotes: 'age<=10'"
+            )
+        key, relation, value = column_key(found[1]), found[2], found[3].strip()
+        if relation not in _ORDERINGS:
+            return cls(
+                text, key, relation, frozenset(_comparable(key, v) for v in [value, *value.split(",")])
+            )
+        if (limit := number(value)) is None:
+            raise InputError(f"the filter {text!r} needs a number after {relation}")
+        return cls(text, key, relation, frozenset([limit]))
+
+    def holds(self, cell: str) -> bool | None:
+        """None where the cell cannot tell: it is empty, or a word where a number is needed."""
+        if self.relation in _ORDERINGS:
+            value = number(cell)
+            return None if value is None else _ORDERINGS[self.relation](value, float(min(self.values)))
+        return (_comparable(self.key, cell) in self.values) != (self.relation == "!=") if cell else None
+
+
+def _comparable(key: str, text: str) -> str | float:
+    """Names are text, so speaker 01 is not speaker 1. In other columns 7.0 is 7."""
+    value = None if key in ("id", "speaker") or "," in text else number(text.strip())
+    return fold(text.strip()) if value is None else value
+
+
+def select(corpus: str, rows: list[Row], conditions: Sequence[Condition]) -> tuple[list[Row], list[Problem]]:
+    """The rows for which every condition holds, and a warning about those that could not be judged."""
+    columns = list(dict.fromkeys(key for row in rows for key in row.cells))
+    problems = []
+    for condition in conditions:
+        if condition.key not in columns:
+            raise InputError(
+                f"{corpus} has no column for the filter {condition.text!r}; it has {some(columns, 30)}"
+            )
+        verdicts = [(row, condition.holds(row.get(condition.key))) for row in rows]
+        if not any(verdict for _, verdict in verdicts):
+            values = some(sorted({repr(row.get(condition.key)) for row in rows}), 12)
+            raise InputError(
+                f"{corpus}: no utterance matches {condition.text!r}; {condition.key} is {values}"
+            )
+        if unjudged := [row for row, verdict in verdicts if verdict is None and not row.fault]:
+            message = (
+                f"{condition.text!r} cannot be judged where {condition.key} is "
+                f"{unjudged[0].get(condition.key)!r}; {len(unjudged)} such rows were left out"
+            )
+            problems.append(Problem(unjudged[0].origin, "", "filter", message, fatal=False))
+        # A broken row may belong to the group, so it stays to be reported.
+        rows = [row for row, verdict in verdicts if verdict or (verdict is None and row.fault)]
+    return rows, problems
