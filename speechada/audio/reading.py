@@ -1,6 +1,7 @@
 """Audio files of any rate, depth and channel count, as mono float32 samples at 16 kHz."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -178,6 +179,7 @@ def _open(path: Path) -> Iterator[tuple[soundfile.SoundFile, AudioInfo]]:
 
 def _inspect(path: Path) -> Container:
     try:
+        os.fsencode(path)  # Path.is_file would call a name that the locale cannot spell missing.
         # Opening a pipe or a device could wait for ever.
         if not path.is_file():
             cause = "is not a regular file" if path.exists() else "is missing: there is no such audio file"
@@ -186,6 +188,8 @@ def _inspect(path: Path) -> Container:
             raise AudioError(f"{path} is raw audio, which does not state its rate; convert it with sox")
         with path.open("rb") as file:
             container = inspect_container(file)
+    except UnicodeEncodeError as error:
+        raise AudioError(f"{path} cannot be named in this locale; set PYTHONUTF8=1") from error
     except OSError as error:
         raise AudioError(f"{path} cannot be read: {error.strerror}") from error
     if container.fault:

@@ -15,7 +15,7 @@ from speechada.corpora.locating import choose_base, locate
 from speechada.corpora.naming import name_rows
 from speechada.corpora.problems import BadRow, Problem, some
 from speechada.corpora.rows import COLUMNS, Listing, Row
-from speechada.corpora.segments import TIME_COLUMNS, could_be_thousands, number, segment
+from speechada.corpora.segments import TIME_COLUMNS, blank_times, could_be_thousands, number, segment
 from speechada.corpora.text import normalise
 from speechada.corpora.utterance import Utterance
 from speechada.corpora.where import Condition, select
@@ -38,10 +38,13 @@ class Corpus:
     missing_words: Counter[str] = field(default_factory=Counter)
     """Words that the lexicon lacks, if one was given."""
 
+    def stops_training(self, skip_bad: bool = False) -> bool:
+        return any(problem.fatal for problem in self.problems) and not (skip_bad and self.utterances)
+
     def usable(self, skip_bad: bool = False) -> list[Utterance]:
         """The utterances, once the problems are logged. Fatal ones raise, unless `skip_bad`."""
         fatal = [problem for problem in self.problems if problem.fatal]
-        if fatal and not (skip_bad and self.utterances):
+        if self.stops_training(skip_bad):
             lines = [f"  {problem}" for problem in fatal[:_SHOWN]]
             if len(fatal) > _SHOWN:
                 lines.append(f"  and {len(fatal) - _SHOWN} more, which `speechada check` lists")
@@ -94,7 +97,11 @@ def read_corpus(
     utterances = [utterance for row in rows if (utterance := reader.read(row))]
     if not utterances and not any(problem.fatal for problem in reader.problems):
         raise InputError(f"{path}: no utterance matches {' and '.join(c.text for c in conditions)}")
-    problems = reader.problems + list(_corpus_warnings(path, rows, utterances))
+    odd = _odd_transcripts(utterances) if thorough else {}
+    utterances = [utterance for utterance in utterances if utterance.id not in odd]
+    position = {row.origin: index for index, row in enumerate(listing.rows)}
+    problems = sorted([*reader.problems, *odd.values()], key=lambda problem: position.get(problem.origin, -1))
+    problems += _corpus_warnings(path, rows, utterances)
     return Corpus(path, utterances, problems, reader.pronouncer.missing if reader.pronouncer else Counter())
 
 
@@ -142,6 +149,9 @@ class _RowReader:
         info = self._info(row, audio)
         start, stop = segment(row, info, self.decimal_comma)
         frames = frame_range(audio, info, start, stop)
+        if blank := blank_times(row):
+            end = info.duration if stop is None else stop
+            self._warn(row, "segment", f"the row has no {blank}, so it is read from {start:g} to {end:g} s")
         if stop is not None and stop > info.duration + _TOLERANCE_SECONDS:
             self._warn(
                 row, "segment", f"the segment was cut from {stop:g} s to the file's end, {info.duration:g} s"
@@ -207,6 +217,17 @@ class _RowReader:
             self.problems += check_samples(utterance)
             check_transcript(utterance)
         return utterance
+
+
+def _odd_transcripts(utterances: list[Utterance]) -> dict[str, Problem]:
+    """A model writes phones or characters, so one kind must be in every transcript. The rarer kind yields."""
+    only = {
+        "phones": [u for u in utterances if u.phones and not u.words],
+        "words": [u for u in utterances if u.words and not u.phones],
+    }
+    rare, common = sorted(only, key=lambda kind: len(only[kind]))
+    message = f"it has only {rare}, and {len(only[common])} others have only {common}; add its {common}"
+    return {u.id: Problem(u.origin, u.id, "mixed_units", message) for u in only[rare]}
 
 
 def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -> Iterator[Problem]:

@@ -20,7 +20,10 @@ class _Object(list[tuple[str, object]]):
 
 # Numbers stay text, like the cells of a table. pandas writes NaN for an empty cell.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_Object, parse_int=str, parse_float=str, parse_constant=lambda _: None
+    object_pairs_hook=_Object,
+    parse_int=str,
+    parse_float=str,
+    parse_constant=lambda name: name.replace("NaN", ""),
 )
 
 
@@ -40,7 +43,7 @@ def read_json(path: Path) -> Listing:
 
 def _has_entry_lines(text: str) -> bool:
     """Whether it starts with an object, and another starts a later line."""
-    return text.lstrip().startswith("{") and bool(re.search(r'[^\s:]\s*?\n[ \t]*\{[ \t]*"', text))
+    return text.lstrip().startswith("{") and bool(re.search(r'[^\s:,\[]\s*?\n[ \t]*\{[ \t]*"', text))
 
 
 def _one_to_a_line(path: Path, text: str) -> list[Row]:
@@ -96,7 +99,9 @@ def _row(origin: str, entry: object, key: str | None = None) -> Row:
             continue
         text = _text(value)
         if column_key(name) in COLUMNS and text is None:
-            faults.append(f"{name} must be text, a number or a list of them")
+            faults.append(
+                f"{name} must be a number, a list of words, or text with no zero bytes or broken escapes"
+            )
         if cells.setdefault(name, text or "") != (text or ""):
             faults.append(f"the entry gives {name} twice, with different values; remove one")
     row = named_row(origin, cells)

@@ -49,8 +49,9 @@ def read_kaldi(folder: Path) -> Listing:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, _Entry]]:
-    for count, (number, line) in enumerate(read_lines(path), 1):
-        check_row_count(path, count)
+    lines = list(read_lines(path))
+    check_row_count(path, len(lines))
+    for number, line in lines:
         key, *rest = line.split(maxsplit=1)
         yield unicodedata.normalize("NFC", key), _Entry(place(path, number), "".join(rest))
 
@@ -65,7 +66,7 @@ def _table(entries: Iterator[tuple[str, _Entry]]) -> dict[str, _Entry]:
 
 def _tables(folder: Path, prefix: str, roles: set[str]) -> dict[str, dict[str, _Entry]]:
     # A name with a suffix is a backup or a feature file.
-    paths = {column_key(p.name[4:]): p for p in sorted(folder.glob(f"{prefix}*")) if p.name[4:].isalpha()}
+    paths = {column_key(p.name[4:]): p for p in sorted(folder.glob(f"{prefix}*")) if p.name.isidentifier()}
     return {key: _table(_entries(path)) for key, path in paths.items() if key in roles or key not in COLUMNS}
 
 

@@ -32,6 +32,6 @@ class BadRow(Exception):
         self.kind = kind
 
 
-def some(names: Sequence[str], limit: int = 8) -> str:
+def some(names: Sequence[str], limit: int = 8, separator: str = ", ") -> str:
     """A list short enough for a message: `a, b and 12 more`."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    return separator.join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

@@ -50,6 +50,15 @@ def segment(row: Row, info: AudioInfo, decimal_comma: bool) -> tuple[float, floa
     return start, start + _time(row, "duration", decimal_comma) if row.get("duration") else None
 
 
+def blank_times(row: Row) -> str | None:
+    """`start` or `stop`, where the row leaves that one empty and fills in the other."""
+    for edge, prefixes in (("start", ("start",)), ("stop", ("stop", "end"))):
+        cells = [row.cells[key] for key in TIME_COLUMNS if key.startswith(prefixes) and key in row.cells]
+        if cells and not any(cells) and any(map(row.get, TIME_COLUMNS)):
+            return edge
+    return None
+
+
 def _time(row: Row, key: str, decimal_comma: bool) -> float:
     text = row.get(key)
     value = number(text)
@@ -79,7 +88,7 @@ def _plain_unit(row: Row, times: dict[str, float], info: AudioInfo) -> float:
         return info.rate
     raise BadRow(
         f"{' and '.join(f'{key} {value:.0f}' for key, value in times.items())} cannot be seconds in a "
-        f"file of {info.duration:g} s. If they are samples or milliseconds, name the columns start_sample and "
-        "stop_sample, or start_ms and stop_ms",
+        f"file of {info.duration:g} s. If they are samples or milliseconds, name the columns "
+        "start_sample and stop_sample, or start_ms and stop_ms",
         "segment",
     )

@@ -154,3 +154,10 @@ def test_a_segment_must_lie_in_its_file(tmp_path, start, stop):
 def test_real_sphere_files_equal_their_wav_twins(real_corpus):
     for sphere in sorted(real_corpus("timit-sample").glob("dr1-*/*.sph")):
         np.testing.assert_array_equal(read_audio(sphere), read_audio(sphere.with_suffix(".wav")))
+
+
+@pytest.mark.skipif(not shutil.which("sox"), reason="needs sox")
+@pytest.mark.parametrize("options", ["-r 8000", "-r 44100 -c 2", "-b 24", "-e float -b 32"])
+def test_a_clip_that_sox_converted_reads_as_the_original(tmp_path, options):
+    subprocess.run(["sox", write(tmp_path / "a.wav"), *options.split(), tmp_path / "b.wav"], check=True)
+    assert np.abs(read_audio(tmp_path / "b.wav") - chord(16000))[500:-500].max() < 1e-3
