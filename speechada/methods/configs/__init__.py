@@ -1,0 +1,1 @@
+"""Hydra configs of the methods that suit every task."""

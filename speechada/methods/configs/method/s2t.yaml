@@ -1,0 +1,7 @@
+# No cycle: G_ST alone, trained by D_T and by the task loss (Table 1).
+defaults: [cycle_family, _self_]
+
+cycles: none
+cycle_loss: none
+pseudo_labels: none
+source_model_lr: 0

@@ -1,0 +1,44 @@
+"""A spectrogram generator: a U-Net, behind a learned frequency warp if it is of that kind."""
+
+import torch
+from torch import Tensor, nn
+
+from speechada.audio.warp import warp
+from speechada.models.unet import GeneratorConfig, UNet
+
+_KNOTS = 4
+# Adam moves every weight by about its learning rate. The warp is a few weights with far to go.
+_WARP_GAIN = 10.0
+_KNOT_GAIN = 2.0
+
+
+class Generator(nn.Module):
+    """`kind` is `plain`, `residual` or `warped`. The last two start as the identity."""
+
+    centres: Tensor
+    sign: Tensor
+
+    def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
+        super().__init__()
+        self.kind = kind
+        self.unet = UNet(config, identity=kind != "plain")
+        self.register_buffer("centres", centres, persistent=False)
+        if kind == "warped":
+            self.log_factor = nn.Parameter(torch.zeros(1))
+            self.knots = nn.Parameter(torch.zeros(1, 1, _KNOTS))
+            self.register_buffer("sign", torch.ones(1))
+
+    def undo_warp_of(self, other: "Generator") -> None:
+        """Share the other's warp, inverted, so that what either direction learns of it serves both."""
+        self.log_factor, self.knots, self.sign = other.log_factor, other.knots, -other.sign
+
+    def factors(self) -> Tensor:
+        """The warp factor at each bin, `[1, freq]`."""
+        bends = nn.functional.interpolate(self.knots, len(self.centres), mode="linear", align_corners=True)[0]
+        return (self.sign * (_WARP_GAIN * self.log_factor + _KNOT_GAIN * bends)).exp()
+
+    def forward(self, spectrograms: Tensor, lengths: Tensor) -> Tensor:
+        """`[batch, freq, time]` to the same."""
+        if self.kind == "warped":
+            spectrograms = warp(spectrograms, self.factors(), self.centres)
+        return self.unet(spectrograms, lengths)

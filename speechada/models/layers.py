@@ -1,0 +1,72 @@
+"""Convolutions over padded spectrograms, shared by the speech networks.
+
+Inside a network a spectrogram is `[batch, channels, time, freq]`, stored channels-last. Padding is
+set back to zero after every layer, which is just what an utterance alone in its batch would see.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from speechada.training.padding import valid_mask
+
+
+class Conv(NamedTuple):
+    """A layer's size, in the order of the ACAL paper's Appendix B."""
+
+    channels: int
+    freq: int
+    time: int
+    freq_stride: int
+    time_stride: int
+
+    def build(self, inputs: int) -> nn.Conv2d:
+        """For odd kernels, an axis of size n comes out as n / stride, rounded up."""
+        padding = (self.time - 1) // 2, (self.freq - 1) // 2
+        return nn.Conv2d(inputs, self.channels, (self.time, self.freq), self.stride, padding)
+
+    @property
+    def stride(self) -> tuple[int, int]:
+        return self.time_stride, self.freq_stride
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Folds blocks of `freq` bins by `time` frames into channels, losing nothing.
+
+    A CPU convolves eight channels about as fast as one, so the small networks start this way.
+    """
+
+    freq: int
+    time: int
+
+    @property
+    def channels(self) -> int:
+        return self.freq * self.time
+
+    def fold(self, spectrograms: Tensor) -> Tensor:
+        """`[batch, freq, time]` to `[batch, channels, time, freq]`, padding both axes to whole blocks."""
+        _, bins, frames = spectrograms.shape
+        padded = nn.functional.pad(spectrograms, (0, -frames % self.time, 0, -bins % self.freq))
+        blocks = padded.unflatten(2, (-1, self.time)).unflatten(1, (-1, self.freq))
+        return blocks.permute(0, 3, 1, 2, 4).flatten(3).contiguous().permute(0, 3, 1, 2)
+
+    def unfold(self, maps: Tensor, bins: int, frames: int) -> Tensor:
+        """The inverse of `fold`."""
+        blocks = maps.unflatten(1, (self.freq, self.time)).permute(0, 4, 1, 3, 2)
+        return blocks.flatten(3).flatten(1, 2)[:, :bins, :frames]
+
+
+def strided(size: int, stride: int) -> int:
+    return -(-size // stride)
+
+
+def strided_lengths(lengths: Tensor, stride: int) -> Tensor:
+    return torch.div(lengths + stride - 1, stride, rounding_mode="floor")
+
+
+def zero_padding(maps: Tensor, lengths: Tensor) -> Tensor:
+    """Zero what lies past each length in `[batch, channels, time, freq]`."""
+    return maps * valid_mask(lengths, maps.shape[2], maps.device).to(maps.dtype)[:, None, :, None]

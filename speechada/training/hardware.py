@@ -1,0 +1,71 @@
+"""The device and the precision that a run computes with."""
+
+import ctypes
+import platform
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import torch
+
+from speechada.errors import InputError
+
+_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    precision: str = "fp32"
+
+    def autocast(self) -> AbstractContextManager[object]:
+        # A cached copy of a weight would carry its gradient, or its lack, from a frozen call to another.
+        half = self.precision != "fp32"
+        return torch.autocast(self.device.type, _DTYPES.get(self.precision), enabled=half, cache_enabled=False)
+
+    def scaler(self) -> torch.amp.GradScaler:
+        # Also under bf16 on CUDA, where autocast may run cuDNN's RNNs in fp16.
+        needed = self.precision == "fp16" or (self.precision == "bf16" and self.device.type == "cuda")
+        return torch.amp.GradScaler(self.device.type, enabled=needed)
+
+    def describe(self) -> str:
+        if self.device.type == "cuda":
+            return f"{torch.cuda.get_device_name(self.device)}, {self.precision}"
+        threads = torch.get_num_threads()
+        return f"CPU ({platform.machine()}), {threads} thread{'s' * (threads > 1)}, {self.precision}"
+
+
+def pick_device(name: str, local_rank: int = 0) -> torch.device:
+    """`auto`, `cpu`, `cuda` or `cuda:N`. Plain `cuda` is the GPU that belongs to this process."""
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    kind, _, number = name.partition(":")
+    if name != "auto" and (kind != "cuda" or (number and not number.isdecimal())):
+        raise InputError(f"device={name} is not a device. Use auto, cpu, cuda or cuda:N.")
+    if not torch.cuda.is_available():
+        raise InputError(f"device={name} needs a CUDA GPU, and torch finds none here. Use device=cpu.")
+    index = int(number) if number else local_rank
+    if index >= torch.cuda.device_count():
+        raise InputError(f"There is no GPU number {index}: torch finds {torch.cuda.device_count()}.")
+    return torch.device("cuda", index)
+
+
+def set_up_hardware(name: str, precision: str, local_rank: int = 0) -> Hardware:
+    """Choose the device and tune this process for training on it."""
+    device = pick_device(name, local_rank)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+        torch.set_float32_matmul_precision("high")
+        automatic = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    else:
+        _keep_freed_memory()
+        automatic = "fp32"
+    return Hardware(device, automatic if precision == "auto" else precision)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each step's tensors to the system, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 512 << 20)

@@ -1,0 +1,99 @@
+"""The Method contract: networks, their optimisers, and the losses of one update."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import torch
+from torch import Tensor, nn
+
+from speechada.training.batch import Batch
+from speechada.training.settings import Schedule, one_of
+from speechada.training.task import Domain, Task
+
+Needs = Literal["inputs", "labels"]
+
+
+@dataclass(frozen=True)
+class Start:
+    """What every Method starts from. It copies the models that it trains."""
+
+    task: Task
+    schedule: Schedule
+    model: nn.Module
+    """The first weights of the target model."""
+    source_model: nn.Module
+
+
+@dataclass
+class MethodConfig:
+    IS_BASELINE: ClassVar[bool] = True
+    """A comparison measures each row against the best of its baselines."""
+
+    name: str = ""
+    start: str = one_of("source", "target", "random")
+    """The target model starts as the source model, as one pretrained on the target, or at random."""
+
+    def build(self, start: Start) -> "Method":
+        raise NotImplementedError
+
+    def needs(self) -> dict[Domain, Needs]:
+        """The domains that the method draws batches from, and whether their items must have labels."""
+        return {"source": "labels", "target": "inputs"}
+
+
+class Method(nn.Module, ABC):
+    """One way to turn a source model into a target model.
+
+    The Trainer backpropagates the sum of `compute_objectives` once and then steps every optimiser.
+    Adversaries therefore move at the same time, and each loss must reach only the weights that it is
+    meant to train: detach what it should not, or call a network through `frozen`.
+    """
+
+    def __init__(self, start: Start) -> None:
+        super().__init__()
+        self.task = start.task
+        self.schedule = start.schedule
+        self.model = deepcopy(start.model)
+        self.averaged = deepcopy(start.model).requires_grad_(False) if start.schedule.averaging else None
+
+    @abstractmethod
+    def compute_objectives(self, batches: dict[str, Batch], step: int) -> dict[str, Tensor]:
+        """The named, weighted losses of one update.
+
+        `batches` has the domains that the config `needs`. `step` counts the finished updates.
+        """
+
+    def init_optimizers(self) -> dict[str, torch.optim.Optimizer]:
+        """Optimisers at their peak rates. The Trainer applies the schedule, and clips each on its own."""
+        return {"model": self.adamw(self.model.parameters())}
+
+    def idle_optimizers(self, step: int) -> set[str]:
+        """Those that sit this update out. No loss of the update may reach their weights."""
+        return set()
+
+    def result(self) -> nn.Module:
+        """The task model that is validated and handed back."""
+        return self.model if self.averaged is None else self.averaged
+
+    def mappings(self) -> dict[str, nn.Module]:
+        """The generators to keep beside the result, as `source_to_target` and `target_to_source`."""
+        return {}
+
+    def on_fit_batch_end(self, step: int) -> None:
+        """Called after the optimisers have made update number `step`, counted from 1."""
+        if self.averaged is not None:
+            # A short memory at first, or the average would cling to the starting weights.
+            rate = max(1 - self.schedule.averaging, 9 / (8 + step))
+            with torch.no_grad():
+                torch._foreach_lerp_(list(self.averaged.parameters()), list(self.model.parameters()), rate)
+                for kept, current in zip(self.averaged.buffers(), self.model.buffers(), strict=True):
+                    kept.copy_(current)
+
+    def adamw(self, parameters: Iterable[nn.Parameter], scale: float = 1.0) -> torch.optim.Optimizer:
+        """The optimiser of a task model, at `scale` times the schedule's rate."""
+        return torch.optim.AdamW(
+            parameters, self.schedule.lr * scale, weight_decay=self.schedule.weight_decay, fused=True
+        )

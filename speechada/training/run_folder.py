@@ -1,0 +1,97 @@
+"""A run's folder. It belongs to one configuration and one set of data, and to one command at a time."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from speechada.errors import InputError
+from speechada.files import PARTIAL, remove, write_json, write_text
+
+_OURS = (
+    *("checkpoints", "model", "source_model", "test", "illustrations"),
+    *("results.json", "metrics.jsonl", "comparison.json", "report.html"),
+)
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    writes: bool = True
+    """False in every process but the first."""
+
+    def checkpoint(self, stage: str) -> Path:
+        return self.path / "checkpoints" / f"{stage}.pt"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other commands out, and sweep up what a killed one left."""
+        if not self.writes:
+            yield
+            return
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another run is using {self.path}. Wait, or use another folder.") from None
+        try:
+            for leftover in [*self.path.glob(f".*{PARTIAL}"), *self.path.glob(f"checkpoints/.*{PARTIAL}")]:
+                remove(leftover)
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def logging(self) -> Iterator[None]:
+        """Copy the package's log lines to `train_log.txt`."""
+        logger = logging.getLogger("speechada")
+        level = logger.level
+        handler: logging.Handler = logging.NullHandler()
+        if self.writes:
+            handler = logging.FileHandler(self.path / "train_log.txt", encoding="utf-8")
+            handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO if self.writes else logging.ERROR)
+        try:
+            yield
+        finally:
+            logger.setLevel(level)
+            logger.removeHandler(handler)
+            handler.close()
+
+    def refuse_foreign(self, *also: str) -> None:
+        """For a folder that this command did not start: stop unless nothing in it would be overwritten."""
+        if found := [name for name in dict.fromkeys([*_OURS, *also]) if (self.path / name).exists()]:
+            raise InputError(f"{self.path} already holds {', '.join(found)} from other work. Use another folder.")
+
+    def pin_inputs(self, digests: Mapping[str, str]) -> None:
+        """Note what the run reads, or refuse to go on with anything but what it started with."""
+        path = self.path / "inputs.json"
+        if path.exists():
+            before = json.loads(path.read_text(encoding="utf-8"))["digests"]
+            changed = [name for name in {**before, **digests} if before.get(name) != digests.get(name)]
+            if changed:
+                raise InputError(
+                    f"The run in {self.path} started with other data: {', '.join(changed)} changed since. "
+                    "Restore the data, or use another folder."
+                )
+        elif self.writes:
+            write_json(path, {"format": 1, "digests": digests})
+
+    def read_metrics(self) -> list[dict[str, Any]]:
+        path = self.path / "metrics.jsonl"
+        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def write_metrics(self, stage: str, records: Sequence[Mapping[str, Any]]) -> None:
+        """Replace the stage's lines, since a resumed stage repeats the steps after its checkpoint."""
+        if self.writes:
+            others = [record for record in self.read_metrics() if record["stage"] != stage]
+            lines = (json.dumps(record) + "\n" for record in [*others, *records])
+            write_text(self.path / "metrics.jsonl", "".join(lines))

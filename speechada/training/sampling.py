@@ -1,0 +1,88 @@
+"""Length-bucketed batches as a pure function of the seed and the step.
+
+Nothing here has a position to save: a resumed run, or one with another number of processes, asks for
+step n and gets the items that step n always had.
+"""
+
+import random
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from speechada.training.batch import Batch, Dataset
+from speechada.training.padding import join_padded
+
+MAX_BUCKETS = 16
+MIN_BUCKET_ITEMS = 4
+
+
+class Stream:
+    """The endless batches of one domain. Each bucket is dealt out whole before it is shuffled again."""
+
+    def __init__(self, data: Dataset, items: Sequence[int], batch_size: int, buckets: int, seed: str) -> None:
+        self.data = data
+        self.batch_size = batch_size
+        self.seed = seed
+        by_length = sorted(items, key=data.lengths.__getitem__)
+        self.buckets = np.array_split(np.array(by_length), buckets)
+        self._shuffled: dict[int, tuple[int, list[int]]] = {}
+
+    def items(self, bucket: int, visit: int) -> list[int]:
+        """The items of a bucket's batch number `visit`."""
+        start = visit * self.batch_size
+        positions = (divmod(at, len(self.buckets[bucket])) for at in range(start, start + self.batch_size))
+        return [self._order(bucket, epoch)[place] for epoch, place in positions]
+
+    def batch(self, items: Sequence[int], step: int, share: int, shares: int, device: torch.device) -> Batch:
+        rows = range(share, len(items), shares)
+        weight = 1 / len(items) if rows else 0.0
+        # Every share must run the same passes, or the others would wait for it. One that has no item
+        # of its own runs another's at no weight.
+        rows = rows or range(1)
+        chosen = [items[row] for row in rows]
+        inputs = join_padded([self.data.inputs[item][None] for item in chosen])
+        if device.type == "cuda":
+            inputs = inputs.pin_memory()
+        return Batch(
+            ids=tuple(self.data.ids[item] for item in chosen),
+            inputs=inputs.to(device, non_blocking=True),
+            lengths=torch.tensor([self.data.lengths[item] for item in chosen]),
+            labels=tuple(self.data.labels[item] for item in chosen),
+            weights=torch.full((len(chosen),), weight, device=device),
+            streams=tuple(random.Random(f"{self.seed}/item/{step}/{row}") for row in rows),
+        )
+
+    def _order(self, bucket: int, epoch: int) -> list[int]:
+        if self._shuffled.get(bucket, (None,))[0] != epoch:
+            order = self.buckets[bucket].tolist()
+            random.Random(f"{self.seed}/order/{bucket}/{epoch}").shuffle(order)
+            self._shuffled[bucket] = epoch, order
+        return self._shuffled[bucket][1]
+
+
+class Sampler:
+    """Draws a step's batches from the same length bucket of each domain, so that they join well."""
+
+    def __init__(self, domains: Mapping[str, tuple[Dataset, Sequence[int], int]], seed: str) -> None:
+        """`domains` holds, by name, a data set, the items of it to use and the batch size."""
+        self.seed = seed
+        self.buckets = min(_bucket_count(data, items) for data, items, _ in domains.values())
+        self.streams = {
+            name: Stream(data, items, batch_size, self.buckets, f"{seed}/{name}")
+            for name, (data, items, batch_size) in domains.items()
+        }
+
+    def batches(self, step: int, share: int, shares: int, device: torch.device) -> dict[str, Batch]:
+        """Share number `share`, of `shares`, of the batches for `step`."""
+        visit, turn = divmod(step, self.buckets)
+        bucket = random.Random(f"{self.seed}/buckets/{visit}").sample(range(self.buckets), self.buckets)[turn]
+        return {
+            name: stream.batch(stream.items(bucket, visit), step, share, shares, device)
+            for name, stream in self.streams.items()
+        }
+
+
+def _bucket_count(data: Dataset, items: Sequence[int]) -> int:
+    distinct = len({data.lengths[item] for item in items})
+    return max(1, min(MAX_BUCKETS, distinct, len(items) // MIN_BUCKET_ITEMS))

@@ -1,0 +1,58 @@
+"""The Task contract: what a model's output means, and all else a Method must know about its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from torch import Tensor, nn
+
+from speechada.training.batch import Batch, Label
+
+Domain = Literal["source", "target"]
+
+
+class Outputs(NamedTuple):
+    """What a task model returns for `(inputs, lengths)`. A classifier has one position."""
+
+    logits: Tensor
+    """`[batch, positions, classes]`."""
+    lengths: Tensor
+    """`[batch]`, on the CPU: the positions that are not padding."""
+
+
+class Task(ABC):
+    @abstractmethod
+    def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
+        """The loss of each item, `[batch]`."""
+
+    @abstractmethod
+    def pseudo_labels(self, outputs: Outputs) -> tuple[list[Label], Tensor]:
+        """The model's best guess for each item, and its confidence from 0 to 1, `[batch]`."""
+
+    @abstractmethod
+    def new_model(self) -> nn.Module:
+        """A task model with random weights: `(inputs, lengths)` to `Outputs`."""
+
+    @abstractmethod
+    def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        """Maps to the target and back, from `(inputs, lengths)` to the same shape. They may share weights.
+
+        A `plain` one starts at random and a `residual` one as the identity. A `warped` one is residual,
+        and can also move things further than its kernels reach.
+        """
+
+    @abstractmethod
+    def new_discriminator(self, bands: int) -> nn.Module:
+        """A judge of `discriminator_view`s, with one logit for each band: `[batch, bands]`."""
+
+    def discriminator_view(self, batch: Batch) -> Tensor:
+        """What a discriminator is shown of each item. Neither length nor padding may show in it."""
+        return batch.inputs
+
+    def vary(self, batch: Batch, domain: Domain) -> Batch:
+        """Augmentation that could be real data. It comes first, ahead of generators and discriminators."""
+        return batch
+
+    def corrupt(self, batch: Batch) -> Batch:
+        """Augmentation that only a task model in training sees. It keeps lengths and positions."""
+        return batch

@@ -1,0 +1,220 @@
+"""The only training loop."""
+
+import logging
+import time
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from speechada.training.batch import Batch
+from speechada.training.checkpoints import load_checkpoint, save_checkpoint
+from speechada.training.hardware import Hardware
+from speechada.training.losses import LossLog, gradient_name
+from speechada.training.method import Method
+from speechada.training.processes import Processes
+from speechada.training.progress import progress_bar
+from speechada.training.run_folder import RunFolder
+from speechada.training.sampling import Sampler
+
+logger = logging.getLogger(__name__)
+
+_CHECK_EVERY = 20
+_RECORDS_PER_STAGE = 50
+
+
+@dataclass(frozen=True)
+class Validation:
+    score: Callable[[nn.Module], dict[str, float]]
+    """A model's score on each dev split."""
+    select_by: str | None = None
+    """The split that picks the weights to keep. With None, the last are kept."""
+    higher_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """Where a stage runs. None of this changes which updates it makes."""
+
+    folder: RunFolder
+    hardware: Hardware
+    processes: Processes = field(default_factory=Processes)
+    checkpoint_every: int = 500
+    accumulate: int = 1
+
+
+@dataclass
+class StageState:
+    """How far a stage has come. With the weights and optimisers, this is all that a resume needs."""
+
+    step: int = 0
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    best_step: int = 0
+    best_score: float | None = None
+    records: list[dict[str, Any]] = field(default_factory=list)
+    unrecorded_losses: dict[str, float] = field(default_factory=dict)
+
+
+def seed_torch(key: str) -> None:
+    """Seed from a name, so that no random state has to be carried from one step to the next."""
+    seed = zlib.crc32(key.encode())
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(seed)
+
+
+class Trainer:
+    def __init__(
+        self, stage: str, method: Method, sampler: Sampler, validation: Validation, workplace: Workplace
+    ) -> None:
+        self.stage = stage
+        self.method = method.to(workplace.hardware.device)
+        self.sampler = sampler
+        self.validation = validation
+        self.workplace = workplace
+        self.schedule = method.schedule
+        self.optimizers = method.init_optimizers()
+        self.scaler = workplace.hardware.scaler()
+        self.state = StageState()
+        self._peak_rates = {
+            name: [group["lr"] for group in optimizer.param_groups] for name, optimizer in self.optimizers.items()
+        }
+        self._kept = nn.ModuleDict({"result": method.result(), **method.mappings()})
+        self._best: dict[str, Tensor] = {}
+        self._losses = LossLog(stage, workplace.processes)
+        self._checkpoint = workplace.folder.checkpoint(stage)
+        self._clock = time.perf_counter(), time.process_time()
+
+    def fit(self) -> StageState:
+        """Train to the end of the schedule, and leave the selected weights in the method."""
+        self.on_fit_start()
+        state, steps = self.state, self.schedule.steps
+        with progress_bar(self.stage, state.step, steps, shown=self.workplace.processes.writes) as show:
+            while state.step < steps:
+                self.fit_batch()
+                validates = self.schedule.validates_after(state.step)
+                records = validates or state.step % max(1, steps // _RECORDS_PER_STAGE) == 0
+                saves = state.step == steps or state.step % self.workplace.checkpoint_every == 0
+                if records or saves or state.step % _CHECK_EVERY == 0:
+                    self._check_losses()
+                if records:
+                    self.on_stage_end(self.evaluate() if validates else {})
+                if saves:
+                    self._save()
+                show(state.step)
+        if self._best:
+            self._kept.load_state_dict(self._best)
+        self.method.eval()
+        return state
+
+    def on_fit_start(self) -> None:
+        if self._checkpoint.exists():
+            saved = load_checkpoint(self._checkpoint)
+            self.method.load_state_dict(saved["method"])
+            for name, optimizer in self.optimizers.items():
+                optimizer.load_state_dict(saved["optimizers"][name])
+            if saved["scaler"]:
+                self.scaler.load_state_dict(saved["scaler"])
+            self.state, self._best = StageState(**saved["state"]), saved["best"]
+            logger.info("%s: resuming after step %d of %d", self.stage, self.state.step, self.schedule.steps)
+        self.workplace.processes.wait()
+        self.method.train()
+        self._clock = time.perf_counter(), time.process_time()
+
+    def fit_batch(self) -> None:
+        """Make one update, from every share of the step's batches."""
+        hardware, processes, step = self.workplace.hardware, self.workplace.processes, self.state.step
+        passes = self.workplace.accumulate
+        seen: dict[str, Batch] = {}
+        for share in range(processes.rank * passes, (processes.rank + 1) * passes):
+            batches = self.sampler.batches(step, share, processes.count * passes, hardware.device)
+            seed_torch(f"{self.sampler.seed}/step/{step}/{share}")
+            with hardware.autocast():
+                losses = self.method.compute_objectives(batches, step)
+            if losses:
+                self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
+            self._losses.add(step + 1, losses, batches)
+            seen |= {f"{name}/{share}": batch for name, batch in batches.items()}
+        self.optimizers_step(seen)
+        self.state.step += 1
+        self.method.on_fit_batch_end(self.state.step)
+
+    def optimizers_step(self, batches: Mapping[str, Batch]) -> None:
+        step = self.state.step
+        idle = self.method.idle_optimizers(step)
+        active = {name: optimizer for name, optimizer in self.optimizers.items() if name not in idle}
+        parameters = {
+            name: [parameter for group in optimizer.param_groups for parameter in group["params"]]
+            for name, optimizer in active.items()
+        }
+        gradients = []
+        for parameter in chain.from_iterable(parameters.values()):
+            # Which weights a share reaches depends on its labels; the update must not.
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+            gradients.append(parameter.grad)
+        self.workplace.processes.sum_(gradients)
+        norms = {}
+        for name, optimizer in active.items():
+            for group, peak in zip(optimizer.param_groups, self._peak_rates[name], strict=True):
+                group["lr"] = peak * self.schedule.lr_scale(step)
+            self.scaler.unscale_(optimizer)
+            limit = self.schedule.clip or torch.inf
+            norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit, foreach=True)
+            self.scaler.step(optimizer)
+            optimizer.zero_grad()
+        self.scaler.update()
+        # A scaler overflows now and then by design, and skips that update itself.
+        if not self.scaler.is_enabled():
+            self._losses.add(step + 1, norms, batches)
+
+    def evaluate(self) -> dict[str, float]:
+        self.method.eval()
+        scores = self.validation.score(self.method.result())
+        self.method.train()
+        return scores
+
+    def on_stage_end(self, scores: dict[str, float]) -> None:
+        """Record the mean losses since the last record, and keep the weights if they are the best yet."""
+        state = self.state
+        steps = state.step - (state.records[-1]["step"] if state.records else 0)
+        losses = {name: total / steps for name, total in state.unrecorded_losses.items()}
+        state.unrecorded_losses = {}
+        state.records.append({"stage": self.stage, "step": state.step, "losses": losses, "scores": scores})
+        self.workplace.folder.write_metrics(self.stage, state.records)
+        if scores:
+            figures = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
+            logger.info("%s: step %d/%d, loss %.3f, %s", self.stage, state.step, self.schedule.steps,
+                        sum(losses.values()), figures)  # fmt: skip
+        if self.validation.select_by is None:
+            state.best_step = state.step
+        elif scores:
+            score, sign = scores[self.validation.select_by], 1 if self.validation.higher_is_better else -1
+            # Of two that tie, the later has trained for longer.
+            if state.best_score is None or sign * score >= sign * state.best_score:
+                state.best_score, state.best_step = score, state.step
+                self._best = {key: value.to("cpu", copy=True) for key, value in self._kept.state_dict().items()}
+
+    def _check_losses(self) -> None:
+        totals = self.state.unrecorded_losses
+        for name, total in self._losses.check().items():
+            totals[name] = totals.get(name, 0.0) + total
+
+    def _save(self) -> None:
+        then, self._clock = self._clock, (time.perf_counter(), time.process_time())
+        self.state.seconds += self._clock[0] - then[0]
+        self.state.cpu_seconds += self._clock[1] - then[1]
+        if self.workplace.processes.writes:
+            state = {
+                "state": asdict(self.state),
+                "method": self.method.state_dict(),
+                "optimizers": {name: optimizer.state_dict() for name, optimizer in self.optimizers.items()},
+                "scaler": self.scaler.state_dict(),
+                "best": self._best,
+            }
+            save_checkpoint(self._checkpoint, state)
