@@ -1,0 +1,107 @@
+"""Learning curves from `metrics.jsonl`, as coordinates for the template to draw."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+MAX_LINES = 24
+MAX_POINTS = 200
+
+Points = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Positions are shares of the axes, from 0 to 1. A tick is its position and its label."""
+
+    title: str
+    lines: dict[str, Points]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    kept: float | None
+    """Where the checkpoint that was kept lies."""
+    level: float | None
+    """Where the source model's figure lies."""
+    left_out: int
+
+
+def run_charts(folder: Path, results: Mapping[str, Any]) -> list[Chart]:
+    """For each stage, the dev scores and the losses."""
+    charts = []
+    for stage, records in _stages(folder).items():
+        kept = results.get("selected_steps", {}).get(stage)
+        for split, points in _series(records, "scores").items():
+            level = None if stage == "pretrain" else results["before"].get(split)
+            charts.append(
+                _chart(f"{stage}: {results['metric']} (%) on {split}", {split: points}, kept, level)
+            )
+        if losses := _series(records, "losses"):
+            charts.append(_chart(f"{stage}: training losses", losses))
+    return charts
+
+
+def comparison_charts(folders: Mapping[str, Path], metric: str, before: Mapping[str, float]) -> list[Chart]:
+    """For each stage and dev split, a line for each of the runs in `folders`, which are by label."""
+    groups: dict[tuple[str, str], dict[str, Points]] = {}
+    for label, folder in folders.items():
+        for stage, records in _stages(folder).items():
+            for split, points in _series(records, "scores").items():
+                groups.setdefault((stage, split), {})[label] = points
+    return [
+        _chart(f"{stage}: {metric} (%) on {split}", lines, level=before.get(split))
+        for (stage, split), lines in groups.items()
+    ]
+
+
+def _stages(folder: Path) -> dict[str, list[dict[str, Any]]]:
+    path = folder / "metrics.jsonl"
+    stages: dict[str, list[dict[str, Any]]] = {}
+    for record in map(json.loads, path.read_text(encoding="utf-8").splitlines() if path.exists() else []):
+        stages.setdefault(record["stage"], []).append(record)
+    return stages
+
+
+def _series(records: Sequence[Mapping[str, Any]], key: str) -> dict[str, Points]:
+    series: dict[str, Points] = {}
+    for record in records:
+        for name, value in record[key].items():
+            if math.isfinite(value):
+                series.setdefault(name, []).append((record["step"], value))
+    return series
+
+
+def _chart(
+    title: str, lines: Mapping[str, Points], kept: int | None = None, level: float | None = None
+) -> Chart:
+    # Thinned from the end, so that the last step stays.
+    shown = {
+        name: points[:: -math.ceil(len(points) / MAX_POINTS)][::-1]
+        for name, points in islice(lines.items(), MAX_LINES)
+    }
+    steps, values = zip(*(point for points in shown.values() for point in points), strict=True)
+    xs, ys = _ticks(0, max(*steps, 4)), _ticks(min(0, *values), max(0, level or 0, *values))
+
+    def place(value: float, ticks: Sequence[float]) -> float:
+        return (value - ticks[0]) / (ticks[-1] - ticks[0])
+
+    return Chart(
+        title,
+        {name: [(place(x, xs), place(y, ys)) for x, y in points] for name, points in shown.items()},
+        [(place(x, xs), f"{x:,.0f}") for x in xs],
+        [(place(y, ys), f"{y:g}") for y in ys],
+        place(kept, xs) if kept else None,
+        None if level is None else place(level, ys),
+        len(lines) - len(shown),
+    )
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    """Round numbers that enclose the range in about five steps."""
+    span = high - low or 1
+    power = 10.0 ** math.floor(math.log10(span / 5))
+    step = next(power * digit for digit in (1, 2, 5, 10) if power * digit * 5.001 >= span)
+    return [step * count for count in range(math.floor(low / step), math.ceil((low + span) / step) + 1)]

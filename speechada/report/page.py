@@ -1,0 +1,140 @@
+"""`report.html`, for a run and for a comparison: one file that needs no network and runs no script."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from speechada.files import write_text
+from speechada.report import breakdown
+from speechada.report.curves import comparison_charts, run_charts
+from speechada.report.media import gallery
+from speechada.report.systems import Metric, System, best_split, read_predictions, scored, shared_items
+from speechada.report.verdict import comparison_verdict, outcome, ranked, run_verdict
+
+_SOURCE_MODEL = "source model"
+_NAME_LENGTH = 80
+
+
+def write_run_report(folder: Path, results: Mapping[str, Any]) -> None:
+    """`results` is what `results.json` will hold. The rest comes from the run's files."""
+    metric, runs = Metric(results["metric"]), [read_predictions(folder)]
+    shared = shared_items(runs, _telling(results["after"]))
+    before, after = scored(_SOURCE_MODEL, runs, "before", shared), scored("adapted", runs, "after", shared)
+    _write(
+        folder,
+        "run.html",
+        results,
+        title=f"{results['method']}, seed {results['seed']}",
+        verdict=run_verdict(before, after, metric, results["selected_by"]),
+        run=results,
+        splits=_ordered(results["after"]),
+        charts=run_charts(folder, results),
+        gallery=gallery(folder),
+        illustrated=None,
+        focus="the adapted model",
+        **_breakdown([before, after], after, metric),
+    )
+
+
+def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> None:
+    """`comparison` is what `comparison.json` will hold. The rest comes from the files of its runs."""
+    metric, rows, ranking = Metric(comparison["metric"]), comparison["rows"], ranked(comparison)
+    best, labels = ranking[0], _labels(rows)
+    runs = {row["name"]: [read_predictions(folder / each) for each in row["folders"]] for row in rows}
+    shared = shared_items([run for seeds in runs.values() for run in seeds], _telling(best["after"]))
+    before = scored(_SOURCE_MODEL, runs[best["name"]], "before", shared)
+    systems = {name: scored(labels[name], seeds, "after", shared) for name, seeds in runs.items()}
+    first = {row["name"]: folder / row["folders"][0] for row in rows}
+    drawn = next((row for row in ranking if (first[row["name"]] / "illustrations").is_dir()), best)["name"]
+    _write(
+        folder,
+        "comparison.html",
+        comparison,
+        title=comparison["title"] or "Comparison of methods",
+        verdict=comparison_verdict(comparison, before, systems),
+        run=next(run for run in comparison["runs"] if run["row"] == best["name"]),
+        rows=rows,
+        best=best,
+        labels=labels,
+        judged_on=comparison["judged_on"],
+        splits=_ordered(best["after"]),
+        paper_splits=list(dict.fromkeys(split for row in rows for split in row["paper"])),
+        charts=comparison_charts(
+            {labels[name]: run for name, run in first.items()}, metric.name, best["before"]
+        ),
+        gallery=gallery(first[drawn]),
+        illustrated=labels[drawn],
+        focus=labels[best["name"]],
+        **_breakdown([before, *systems.values()], systems[best["name"]], metric),
+    )
+
+
+def _telling(splits: Mapping[str, Any]) -> list[str]:
+    return [split for domain in ("target", "source") if (split := best_split(domain, splits))]
+
+
+def _ordered(splits: Iterable[str]) -> list[str]:
+    """The target before the source and test before dev, since a phone shows only the first columns."""
+    return sorted(splits, key=lambda split: (not split.startswith("target"), "dev" in split))
+
+
+def _labels(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """By row name. Rows that share a label, as under two headings of a paper's table, are told apart."""
+    labels = [_short(row["label"]) for row in rows]
+    return {
+        row["name"]: label if labels.count(label) == 1 else f"{label} ({row['name']})"
+        for row, label in zip(rows, labels, strict=True)
+    }
+
+
+def _breakdown(systems: Sequence[System], focus: System, metric: Metric) -> dict[str, Any]:
+    """The first system is the source model. With no target split to show, the source's is shown."""
+    split = next(iter(focus.scores), None)
+    tables = [breakdown.speakers(systems, focus, each, metric) for each in focus.scores]
+    return {
+        "split": split,
+        "speakers": [table for table in tables if table],
+        "confusions": breakdown.confusions(systems[0], focus, split) if split else None,
+        # A class label says nothing without its image.
+        "examples": breakdown.examples(systems, focus, split, metric)
+        if split and metric.name != "accuracy"
+        else [],
+    }
+
+
+def _write(folder: Path, template: str, record: Mapping[str, Any], **parts: Any) -> None:
+    common = {
+        "metric": Metric(record["metric"]),
+        "given": record.get("verdict", []),
+        "notes": record.get("notes", []),
+    }
+    write_text(folder / "report.html", _environment().get_template(template).render(common | parts))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("speechada.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"short": _short, "duration": _duration}
+    environment.globals["outcome"] = outcome
+    return environment
+
+
+def _short(text: str) -> str:
+    """Both ends are kept, since long IDs tend to differ only at one of them."""
+    half = _NAME_LENGTH // 2
+    return text if len(text) <= _NAME_LENGTH else f"{text[:half]}…{text[-half:]}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,47 @@
+"""The tables that a run and a comparison print."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def summarise_run(results: Mapping[str, Any], folder: Path) -> str:
+    width = max(len(name) for name in [*results["after"], results["metric"] + " (%)"])
+    lines = [f"{results['metric'] + ' (%)':<{width}}  {'before':>7}  {'after':>7}"]
+    for split, after in results["after"].items():
+        lines.append(f"{split:<{width}}  {results['before'][split]:7.2f}  {after:7.2f}")
+    how = f"Method {results['method']}, seed {results['seed']}, checkpoint chosen by {results['selected_by']}."
+    places = [f"Report: {folder / 'report.html'}", f"Model: {folder / 'model'}"]
+    return "\n".join([*lines, "", *results.get("verdict", [how]), *results["notes"], *places])
+
+
+def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
+    """A Markdown table, which also reads well in a terminal."""
+    rows = comparison["rows"]
+    splits = [split for split in ("target_dev", "target_test", "source_test") if split in rows[0]["after"]]
+    labels = {row["name"]: row["label"] for row in rows}
+    with_paper = any(row["paper"] for row in rows)
+    header = [f"{comparison['metric']} (%)", "seeds", *splits, "against the best baseline (95%)", "minutes"]
+    table = [header + ["the paper's"] * with_paper]
+    for row in rows:
+        figures = [_figure(row["after"][split], row["deviation"].get(split)) for split in splits]
+        paper = " / ".join(f"{value:.2f}" for value in row["paper"].values())
+        cells = [row["label"], str(len(row["seeds"])), *figures, _difference(row, labels)]
+        table.append([*cells, f"{row['seconds'] / 60:.1f}"] + [paper] * with_paper)
+    widths = [max(len(line[column]) for line in table) for column in range(len(table[0]))]
+    table.insert(1, ["-" * width for width in widths])
+    lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
+    legend = "Means over seeds ± their standard deviation. Intervals: paired bootstrap over speakers."
+    return "\n".join([*lines, "", legend, *comparison["notes"], f"Report: {folder / 'report.html'}"])
+
+
+def _figure(value: float, deviation: float | None) -> str:
+    return f"{value:.2f}" + ("" if deviation is None else f" ± {deviation:.2f}")
+
+
+def _difference(row: Mapping[str, Any], labels: Mapping[str, str]) -> str:
+    if row["against"] == row["name"]:
+        return "best baseline"
+    if not (interval := row["interval"]):
+        return ""
+    return "{difference:+.2f} ({low:+.2f} to {high:+.2f})".format(**interval) + f" {labels[row['against']]}"

@@ -1,0 +1,78 @@
+"""The models that a report sets side by side, scored from the predictions that their runs left."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from speechada.scoring.errors import Score, score
+
+Predictions = Mapping[str, Sequence[Mapping[str, Any]]]
+"""By split, each item's `id`, `speaker`, `reference`, and hypotheses `before` and `after`."""
+
+
+@dataclass(frozen=True)
+class System:
+    label: str
+    scores: Mapping[str, Sequence[Score]]
+    """By split, one for each seed."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.name == "accuracy"
+
+    @property
+    def item(self) -> str:
+        return "item" if self.name == "accuracy" else "utterance"
+
+    @property
+    def group(self) -> str:
+        """What the items' `speaker` is called."""
+        return "group" if self.name == "accuracy" else "speaker"
+
+    @property
+    def separator(self) -> str:
+        """What stands between tokens in running text."""
+        return "" if self.name == "CER" else " "
+
+    def figure(self, error_rate: float) -> float:
+        return 100 - error_rate if self.higher_is_better else error_rate
+
+    def gain(self, difference: float) -> float:
+        """A difference between two figures, turned so that positive is better."""
+        return difference if self.higher_is_better else -difference
+
+
+def read_predictions(folder: Path) -> Predictions:
+    return json.loads((folder / "test" / "predictions.json").read_text(encoding="utf-8"))["splits"]
+
+
+def shared_items(runs: Sequence[Predictions], splits: Sequence[str]) -> dict[str, set[str]]:
+    """By split, the IDs that every run was scored on."""
+    return {
+        split: set.intersection(*({item["id"] for item in run[split]} for run in runs)) for split in splits
+    }
+
+
+def scored(label: str, runs: Sequence[Predictions], when: str, shared: Mapping[str, set[str]]) -> System:
+    def of(run: Predictions, split: str) -> Score:
+        items = [item for item in run[split] if item["id"] in shared[split]]
+        return score(*({item["id"]: item[key] for item in items} for key in ("reference", when, "speaker")))
+
+    return System(label, {split: [of(run, split) for run in runs] for split in shared})
+
+
+def best_split(domain: str, splits: Mapping[str, Any]) -> str | None:
+    """The split that speaks for a domain: its test set or, failing that, its dev set."""
+    return next((name for name in (f"{domain}_test", f"{domain}_dev") if name in splits), None)
+
+
+def names_speakers(score: Score) -> bool:
+    """False for images and for corpora without speakers, where each item stands for itself."""
+    return any(each.speaker != each.id for each in score.alignments.values())
