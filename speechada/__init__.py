@@ -1,1 +1,31 @@
-"""Adapt a speech recogniser to a new group of speakers."""
+"""Adapt a speech recogniser to a new group of speakers. `__all__` is the whole public Python interface."""
+
+from typing import TYPE_CHECKING
+
+from speechada.api import adapt, check, compare, evaluate, score, train
+from speechada.errors import InputError, TrainingError
+
+if TYPE_CHECKING:
+    from speechada.asr.recogniser import Recogniser
+
+__all__ = [
+    "InputError",
+    "Recogniser",
+    "TrainingError",
+    "adapt",
+    "check",
+    "compare",
+    "convert",
+    "evaluate",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    # It needs torch, which `--help` and `score` start without.
+    if name == "Recogniser":
+        from speechada.asr.recogniser import Recogniser
+
+        return Recogniser
+    raise AttributeError(f"module 'speechada' has no attribute {name!r}")

@@ -19,3 +19,45 @@ def real_corpus():
         return Path(root) / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def tiny_demo(tmp_path_factory):
+    """Settings for the demo recipe at tiny size. All tests share its corpus and its features."""
+    from tests import tiny
+
+    folder = tmp_path_factory.mktemp("tiny_demo")
+    places = {"data_folder": folder / "corpus", "cache_folder": folder / "features"}
+    return {**tiny.RUN, "synthetic.speakers": 3, "synthetic.utterances": 3, **places}
+
+
+@pytest.fixture(scope="session")
+def tiny_splits(tiny_demo):
+    from speechada.corpora.synthetic import prepare_synthetic
+
+    return prepare_synthetic(tiny_demo["data_folder"], 3, 3)
+
+
+@pytest.fixture(scope="session")
+def trained_run(tiny_demo, tmp_path_factory):
+    """A run that has learned enough to write phones, and its settings. Tests must not change it."""
+    import speechada
+
+    folder = tmp_path_factory.mktemp("trained") / "run"
+    schedule = {"pretrain.steps": 200, "pretrain.lr": 0.02, "adapt.steps": 60, "adapt.lr": 0.01}
+    settings = {**tiny_demo, **schedule, "synthetic.utterances": 12, "output_folder": folder}
+    speechada.train("demo", settings)
+    return folder, settings
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Gives its exit status, stdout and stderr."""
+    from speechada.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return run

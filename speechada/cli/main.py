@@ -9,24 +9,32 @@ import logging
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from speechada.errors import InputError, TrainingError
 
 COMMANDS = {
+    "adapt": "adapt a recogniser from one corpus of yours to another",
     "train": "run a recipe: prepare, pretrain, adapt, evaluate, report",
+    "compare": "run several methods and seeds of a recipe, and tabulate them",
+    "retest": "score a finished run of a recipe again, training nothing",
     "prepare": "write the manifests of a known corpus",
+    "check": "describe a corpus and list its problems",
     "transcribe": "print what a model hears in audio",
+    "convert": "map audio to the other group of speakers with a trained generator",
     "evaluate": "measure a model's error rate on a corpus",
     "score": "measure the error rate of one transcript file against another",
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -> int:
+    """Run a command. A recipe's script passes its own folder, where its YAML file is also looked for."""
     words = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(words[:1]).command
     command = import_module(f"speechada.cli.{name}")
     parser = argparse.ArgumentParser(f"speechada {name}", description=COMMANDS[name], allow_abbrev=False)
     command.configure(parser)
+    parser.set_defaults(recipe_folder=recipe_folder)
     if parser.get_default("overrides") is None:
         arguments = parser.parse_args(words[1:])
     else:

@@ -1,0 +1,32 @@
+# AN4, men to women, on a CPU. docs/configuration.md lists every key.
+corpus: an4
+data_folder: null  # null is data/an4. AN4 is downloaded into a folder that is empty.
+output_folder: results/an4/${method.name}/${seed}
+seed: 0
+device: auto
+
+method: acal
+model: small
+source_model: null  # A model folder to start from, in place of pretraining.
+target_labels: 1.0  # The share of the women's transcripts to use.
+target_speakers: [fash, fjam, flmm2, fplp]
+dev_speakers: [fclc, fjmd, fmjc, fsrb]
+
+pretrain:
+  steps: 1500
+  batch_size: 8
+  lr: 4.0e-3
+
+adapt:
+  steps: 1000
+  batch_size: 8
+  target_batch_size: 4
+  lr: 3.0e-3
+  averaging: 0.99
+
+augment:  # For every method alike.
+  speed: [0.85, 1.15]
+  freq_masks: 2
+  time_masks: 2
+
+checkpoint_every: 250

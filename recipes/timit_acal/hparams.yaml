@@ -1,0 +1,36 @@
+# TIMIT, men to women, with the ACAL paper's networks on one GPU. docs/configuration.md lists every key.
+corpus: timit
+data_folder: null  # Your copy of TIMIT (LDC93S1).
+output_folder: results/timit/${method.name}/${seed}
+seed: 0
+device: auto
+precision: auto  # bf16 or fp16 on a GPU, fp32 on a CPU.
+
+method: acal
+model: paper
+source_model: null  # A model folder to start from, in place of pretraining.
+target_labels: 1.0  # The share of the women's transcripts to use.
+
+phone_set: 48  # Train on 61, 48 or 39 phones.
+phone_map: timit39  # Score on 39 with repeated silences merged. timit39_kaldi keeps the repeats.
+
+pretrain:
+  steps: 8000  # About 50 epochs of the men.
+  batch_size: 16
+  lr: 5.0e-4
+  validations: 20
+
+adapt:
+  steps: 8000
+  batch_size: 16
+  target_batch_size: 16
+  lr: 3.0e-4
+  averaging: 0.998
+  validations: 20
+
+augment:  # For every method alike.
+  speed: [0.9, 1.1]
+  freq_masks: 2
+  time_masks: 2
+
+checkpoint_every: 500

@@ -1,0 +1,1 @@
+"""`speechada adapt`: from two corpora to one model and a plain answer."""

@@ -1,0 +1,58 @@
+"""The model size, the schedules and the baseline that suit a user's data and device."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from speechada.corpora.utterance import Splits
+
+_LARGE_HOURS = 2.0
+"""Less source speech than this cannot train the paper's network, even on a GPU."""
+_PRETRAINING_EPOCHS = 20
+
+
+@dataclass(frozen=True)
+class Supervision:
+    transcribed: int
+    untranscribed: int
+    has_dev: bool
+    """Whether the run may choose between models by their errors on target dev."""
+
+    @classmethod
+    def of(cls, splits: Splits, target_labels: float) -> "Supervision":
+        def count(name: str) -> int:
+            return sum(bool(each.words or each.phones) for each in splits.get(name, []))
+
+        transcribed = math.ceil(round(count("target_train") * target_labels, 6))
+        has_dev = target_labels > 0 and count("target_dev") > 0
+        return cls(transcribed, len(splits["target_train"]) - transcribed, has_dev)
+
+    @property
+    def kind(self) -> str:
+        if not self.transcribed:
+            return "unsupervised"
+        return "semi-supervised" if self.untranscribed else "supervised"
+
+    @property
+    def baseline(self) -> str:
+        return "pooled_vtlp" if self.transcribed else "vtlp"
+
+
+BASELINE_SETTINGS = {"augment.source_warp": [0.85, 1.2]}
+"""Nothing says whether the target's vocal tracts are shorter or longer."""
+
+
+def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
+    """Settings over those of `recipe.yaml`. `model` is the size that the user or a source model fixed."""
+    source = splits["source_train"]
+    large = on_gpu and sum(each.duration for each in source) >= _LARGE_HOURS * 3600
+    model = model or ("paper" if large else "small")
+    settings: dict[str, Any] = {"model": model}
+    batch = 8
+    if model == "paper":
+        batch = 16
+        settings |= {"pretrain.lr": 5e-4, "adapt.lr": 3e-4, "adapt.batch_size": 8, "adapt.target_batch_size": 4}
+    steps = round(_PRETRAINING_EPOCHS * len(source) / batch, -2)
+    pretrain = int(min(max(steps, 1500), 60_000 if on_gpu else 6_000))
+    adapt = min(max(pretrain, 2400), 20_000 if on_gpu else 4_000)
+    return settings | {"pretrain.batch_size": batch, "pretrain.steps": pretrain, "adapt.steps": adapt}

@@ -1,0 +1,29 @@
+"""Making the chosen candidate's run the run folder itself."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from speechada.asr.card import read_card
+from speechada.asr.model_folder import load_generator, load_lexicon, load_network, save_model
+from speechada.files import atomic, remove, write_json
+from speechada.report.page import write_run_report
+
+_COPIED = ("config.yaml", "metrics.jsonl", "checkpoints", "source_model", "test")
+
+
+def publish(folder: Path, winner: Path, mapper: Path, results: dict[str, Any]) -> None:
+    """`mapper` is the run whose generators the model keeps, so that `convert` works whoever won."""
+    # results.json marks a finished run, so it goes first and comes back last.
+    remove(folder / "results.json")
+    for origin in [*(winner / name for name in _COPIED), mapper / "illustrations"]:
+        if origin.exists():
+            with atomic(folder / origin.name) as scratch:
+                (shutil.copytree if origin.is_dir() else shutil.copyfile)(origin, scratch)
+    model, mapping = winner / "model", read_card(mapper / "model")
+    card = replace(read_card(model), spectrum_shift=mapping.spectrum_shift)
+    generators = {name: load_generator(mapper / "model", mapping, name) for name in mapping.generators}
+    save_model(folder / "model", card, load_network(model, card), generators, load_lexicon(model))
+    write_run_report(folder, results)
+    write_json(folder / "results.json", results)

@@ -1,0 +1,135 @@
+"""The commands as functions. `speechada` exports these, `Recogniser` and the errors, and nothing else is public.
+
+Settings are the commands' `key=value` overrides, as a mapping with dotted or nested keys.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from speechada.experiment.overrides import flatten
+
+StrPath = str | os.PathLike[str]
+Settings = Mapping[str, Any] | None
+Where = str | Sequence[str]
+
+
+def train(recipe: StrPath, settings: Settings = None) -> dict[str, Any]:
+    """Run or resume a recipe, and return its `results.json`."""
+    from speechada.experiment.compose import load_config
+    from speechada.experiment.pipeline import run_experiment
+    from speechada.experiment.recipes import find_recipe
+
+    return run_experiment(load_config(find_recipe(Path(recipe)), settings or {}))
+
+
+def compare(
+    recipe: StrPath,
+    out: StrPath,
+    *,
+    methods: Sequence[str] = (),
+    preset: StrPath | None = None,
+    seeds: int = 1,
+    settings: Settings = None,
+) -> dict[str, Any]:
+    """Run or resume `methods`, or the rows of `preset`, and return `comparison.json`."""
+    from speechada.comparison.rows import choose_rows
+    from speechada.comparison.running import run_comparison
+    from speechada.experiment.recipes import find_recipe
+
+    path = find_recipe(Path(recipe))
+    rows = choose_rows(path, _listed(methods), os.fspath(preset) if preset else None)
+    return run_comparison(path, rows, seeds, dict(flatten(settings or {})), Path(out))
+
+
+def adapt(
+    source: StrPath,
+    target: StrPath,
+    out: StrPath,
+    *,
+    target_dev: StrPath | None = None,
+    target_test: StrPath | None = None,
+    source_dev: StrPath | None = None,
+    source_test: StrPath | None = None,
+    source_where: Where = (),
+    target_where: Where = (),
+    settings: Settings = None,
+) -> dict[str, Any]:
+    """Adapt from one corpus to another, and return `results.json`. The model is in `out/model`."""
+    from speechada.adapting.adapt import adapt_corpora
+
+    data = {
+        "source": source,
+        "target": target,
+        "target_dev": target_dev,
+        "target_test": target_test,
+        "source_dev": source_dev,
+        "source_test": source_test,
+        "source_where": _listed(source_where),
+        "target_where": _listed(target_where),
+    }
+    given = {f"data.{name}": value for name, value in data.items() if value}
+    return adapt_corpora(Path(out), dict(flatten(settings or {})) | given)
+
+
+def check(
+    corpus: StrPath, *, where: Where = (), data_root: StrPath | None = None, lexicon: StrPath | None = None
+) -> dict[str, Any]:
+    """What `speechada check --json` prints."""
+    from speechada.corpora.corpus import read_corpus
+    from speechada.corpora.lexicon import read_lexicon
+    from speechada.corpora.summary import summarise
+
+    words = read_lexicon(Path(lexicon)) if lexicon else None
+    return summarise(read_corpus(Path(corpus), _listed(where), _path(data_root), lexicon=words))
+
+
+def evaluate(
+    model: StrPath,
+    corpus: StrPath,
+    *,
+    where: Where = (),
+    data_root: StrPath | None = None,
+    lexicon: StrPath | None = None,
+    metric: str | None = None,
+    phone_map: str | None = None,
+    beam: int | None = None,
+    device: str = "auto",
+    skip_bad: bool = False,
+) -> dict[str, Any]:
+    """What `speechada evaluate --json` prints."""
+    from speechada.asr.evaluation import evaluate_model
+
+    result, units = evaluate_model(
+        Path(model),
+        Path(corpus),
+        where=_listed(where),
+        data_root=_path(data_root),
+        lexicon=_path(lexicon),
+        metric=metric,
+        phone_map=phone_map,
+        beam=beam,
+        device=device,
+        skip_bad=skip_bad,
+    )
+    return result.summary(units.metric) | {"convention": units.convention}
+
+
+def score(
+    reference: StrPath, hypothesis: StrPath, *, metric: str | None = None, phone_map: str | None = None
+) -> dict[str, Any]:
+    """What `speechada score --json` prints."""
+    from speechada.scoring.score_files import score_files
+
+    metric = (metric or ("PER" if phone_map else "WER")).upper()
+    result, convention = score_files(Path(reference), Path(hypothesis), metric, phone_map=phone_map)
+    return result.summary(metric) | {"convention": convention}
+
+
+def _listed(names: Where) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)

@@ -1,0 +1,62 @@
+"""A model folder's `model.json`: all that is needed, beside the weights, to use the model."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from speechada.asr.decoding import DecodingConfig
+from speechada.asr.task import ModelConfig
+from speechada.asr.units import Units
+from speechada.errors import InputError
+from speechada.files import write_json
+from speechada.training.settings import check_fields, checked, one_of
+
+FORMAT = 1
+FILE = "model.json"
+
+T = TypeVar("T")
+
+
+@dataclass
+class Card:
+    kind: str = one_of("resnet_bigru")
+    model: ModelConfig = field(default_factory=ModelConfig)
+    tokens: list[str] = checked([], lambda tokens: all(isinstance(t, str) for t in tokens), "a list of strings")
+    """Class n + 1 is token n. Class 0 is the blank."""
+    units: Units = field(default_factory=Units)
+    normalise: str = one_of("utterance", "speaker")
+    decoding: DecodingConfig = field(default_factory=DecodingConfig)
+    generators: dict[str, str] = field(default_factory=dict)
+    """The kind of each generator in the folder, by direction."""
+    spectrum_shift: list[float] = field(default_factory=list)
+    """The target's mean log spectrum less the source's, which the networks never see."""
+
+
+def write_card(card: Card, folder: Path) -> None:
+    write_json(folder / FILE, {"format": FORMAT, **asdict(card)})
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / FILE
+    if not path.is_file():
+        if (folder / "model" / FILE).is_file():
+            raise InputError(f"{folder} is a run's folder. Its model is {folder / 'model'}.")
+        cause = f"it has no {FILE}" if folder.exists() else "there is no such folder"
+        raise InputError(f"{folder} is not a model folder: {cause}.")
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8-sig"))
+        if (found := stored.pop("format")) != FORMAT:
+            raise InputError(f"its format is {found}, and this speechada reads {FORMAT}. Upgrade speechada.")
+        card = _build(Card, stored)
+        check_fields(card)
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    return card
+
+
+def _build(schema: type[T], values: dict[str, Any]) -> T:
+    """Plain construction. OmegaConf would resolve any `${...}` in a stranger's file."""
+    types: dict[str, Any] = {each.name: each.type for each in fields(schema)}  # type: ignore[arg-type]
+    nested = {name: _build(kind, values[name]) for name, kind in types.items() if is_dataclass(kind)}  # type: ignore[arg-type]
+    return schema(**(values | nested))

@@ -1,0 +1,1 @@
+"""Hydra configs of the speech models, and of the methods that only suit speech."""

@@ -1,0 +1,4 @@
+# ACAL with generators that start as the identity.
+defaults: [acal_paper, _self_]
+
+generators: warped

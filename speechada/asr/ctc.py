@@ -1,0 +1,64 @@
+"""The CTC loss, and greedy and beam decoding. Class 0 is the blank."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
+from itertools import chain, groupby
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from speechada.training.batch import Label
+from speechada.training.task import Outputs
+
+BLANK = 0
+_NEGLIGIBLE = math.log(1e-4)
+
+
+def ctc_loss(outputs: Outputs, labels: Sequence[Label]) -> Tensor:
+    """-log P(label) per symbol, `[batch]`. An impossible alignment is infinite, never a silent zero."""
+    sizes = torch.tensor([len(label) for label in labels])
+    device = outputs.logits.device
+    symbols = torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long).to(device, non_blocking=True)
+    log_probabilities = outputs.logits.log_softmax(-1).transpose(0, 1)
+    losses = torch.nn.functional.ctc_loss(log_probabilities, symbols, outputs.lengths, sizes, reduction="none")
+    return losses / sizes.clamp(min=1).to(device, non_blocking=True)
+
+
+def greedy(outputs: Outputs) -> list[Label]:
+    paths = outputs.logits.argmax(-1).tolist()
+    return [
+        tuple(symbol for symbol, _ in groupby(path[:length]) if symbol != BLANK)
+        for path, length in zip(paths, outputs.lengths.tolist(), strict=True)
+    ]
+
+
+def beam_search(outputs: Outputs, width: int) -> list[Label]:
+    """Prefix beam search, which sums over the alignments of each label. It uses no language model."""
+    rows = outputs.logits.log_softmax(-1).cpu().numpy()
+    return [_search(row[:length], width) for row, length in zip(rows, outputs.lengths.tolist(), strict=True)]
+
+
+def _search(log_probabilities: np.ndarray, width: int) -> Label:
+    # For each prefix, the probability of its alignments that end in a blank and of those that do not.
+    beams: dict[Label, list[float]] = {(): [1.0, 0.0]}
+    for frame in log_probabilities:
+        symbols = np.flatnonzero(frame >= frame.max() + _NEGLIGIBLE)
+        candidates = list(zip(symbols.tolist(), np.exp(frame[symbols]).tolist(), strict=True))
+        grown: dict[Label, list[float]] = defaultdict(lambda: [0.0, 0.0])
+        for prefix, (after_blank, after_symbol) in beams.items():
+            for symbol, probability in candidates:
+                if symbol == BLANK:
+                    grown[prefix][0] += (after_blank + after_symbol) * probability
+                elif prefix and prefix[-1] == symbol:
+                    grown[prefix][1] += after_symbol * probability
+                    grown[(*prefix, symbol)][1] += after_blank * probability
+                else:
+                    grown[(*prefix, symbol)][1] += (after_blank + after_symbol) * probability
+        best = nlargest(width, grown.items(), key=lambda beam: sum(beam[1]))
+        # Rescaling at each frame does the work of logarithms, and sums stay sums.
+        scale = sum(best[0][1])
+        beams = {prefix: [blank / scale, symbol / scale] for prefix, (blank, symbol) in best}
+    return next(iter(beams))

@@ -1,0 +1,50 @@
+"""A saved model's error rate on a corpus."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from speechada.asr.model_folder import load_lexicon
+from speechada.asr.recogniser import Recogniser
+from speechada.asr.transcripts import describe_symbols, new_symbols
+from speechada.asr.units import Units
+from speechada.corpora.corpus import read_corpus
+from speechada.corpora.lexicon import read_lexicon
+from speechada.corpora.problems import some
+from speechada.errors import InputError
+from speechada.scoring.errors import Score, score
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate_model(
+    model: Path,
+    corpus: Path,
+    *,
+    where: Sequence[str] = (),
+    data_root: Path | None = None,
+    lexicon: Path | None = None,
+    metric: str | None = None,
+    phone_map: str | None = None,
+    beam: int | None = None,
+    device: str = "auto",
+    skip_bad: bool = False,
+) -> tuple[Score, Units]:
+    recogniser = Recogniser.load(model, device=device, beam=beam)
+    units = recogniser.card.units
+    units = replace(units, metric=metric or units.metric, phone_map=phone_map or units.phone_map)
+    words = read_lexicon(lexicon) if lexicon else load_lexicon(model)
+    everything = read_corpus(corpus, where, data_root, max_seconds=None, lexicon=words, thorough=False)
+    usable = everything.usable(skip_bad)
+    utterances = [utterance for utterance in usable if units.symbols(utterance)]
+    if not utterances:
+        cure = " If it has words, give --lexicon." if units.kind == "phones" else ""
+        raise InputError(f"{corpus} has no transcripts in {units.kind}, which the model writes.{cure}")
+    if left_out := [utterance.id for utterance in usable if not units.symbols(utterance)]:
+        logger.warning("%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out))
+    if unseen := new_symbols(map(units.symbols, utterances), recogniser.card.tokens):
+        logger.warning("the model cannot write these, so each is an error: %s", describe_symbols(unseen))
+    references = {utterance.id: units.reference(utterance) for utterance in utterances}
+    hypotheses = dict(zip(references, map(units.scored, recogniser.symbols(utterances)), strict=True))
+    return score(references, hypotheses, {utterance.id: utterance.speaker for utterance in utterances}), units

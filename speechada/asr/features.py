@@ -1,0 +1,114 @@
+"""Spectrograms computed once, kept on disk in shards, and memory-mapped.
+
+A shard's name is a hash of its audio files and of the settings, so a stale one is never read. It is
+written atomically and under a lock: runs may share a cache, and may be killed at any time.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from torch import Tensor
+
+from speechada.audio.channel import apply_channel
+from speechada.audio.reading import read_audio
+from speechada.audio.spectrogram import SpectrogramConfig, log_spectrogram
+from speechada.corpora.utterance import Utterance
+from speechada.files import PARTIAL, atomic, remove, write_json
+from speechada.training.processes import Processes
+from speechada.training.progress import progress_bar
+
+_VERSION = 1
+"""Raise it with any change to how audio is read or spectrograms are computed."""
+_SHARD_SECONDS = 900
+_OPEN_SHARDS = 200
+
+
+class Features:
+    """The spectrograms of some utterances, by position. `digest` identifies their audio."""
+
+    def __init__(
+        self,
+        utterances: Sequence[Utterance],
+        config: SpectrogramConfig,
+        channel: str | None,
+        folder: Path,
+        processes: Processes,
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        shards = [(folder / _name(part, config, channel), part) for part in _shards(utterances)]
+        mine = shards[processes.rank :: processes.count]
+        with progress_bar("features", 0, len(shards), shown=processes.writes) as show:
+            # Then the rest too: processes on other machines may not share this folder.
+            for done, (path, part) in enumerate(dict([*mine, *shards]).items(), 1):
+                _build(path, part, config, channel)
+                show(done)
+        self._open = lru_cache(_OPEN_SHARDS)(lambda path: np.load(path.with_suffix(".npy"), mmap_mode="r"))
+        self._places: list[tuple[Path, int]] = []
+        self.lengths: list[int] = []
+        digest = hashlib.sha256()
+        for path, _ in shards:
+            index = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+            self._places += [(path, start) for start in np.cumsum([0, *index["lengths"][:-1]]).tolist()]
+            self.lengths += index["lengths"]
+            digest.update(index["audio"].encode())
+        self.digest = digest.hexdigest()
+
+    def __getitem__(self, item: int) -> Tensor:
+        """`[freq, time]`."""
+        path, start = self._places[item]
+        return torch.from_numpy(np.array(self._open(path)[start : start + self.lengths[item]])).T
+
+
+def heard_audio(utterance: Utterance, channel: str | None) -> np.ndarray:
+    samples = read_audio(utterance.audio, utterance.start, utterance.stop)
+    return apply_channel(samples, channel, utterance.speaker, utterance.id) if channel else samples
+
+
+def _shards(utterances: Sequence[Utterance]) -> Iterator[Sequence[Utterance]]:
+    start, seconds = 0, 0.0
+    for end, utterance in enumerate(utterances, 1):
+        seconds += utterance.duration
+        if seconds >= _SHARD_SECONDS or end == len(utterances):
+            yield utterances[start:end]
+            start, seconds = end, 0.0
+
+
+def _name(utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None) -> str:
+    key: list[object] = [_VERSION, asdict(config), channel]
+    for each in utterances:
+        file = each.audio.stat()
+        key.append([str(each.audio.absolute()), file.st_size, file.st_mtime_ns, each.start, each.stop])
+        key.append([each.speaker, each.id] if channel else None)
+    return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
+
+
+def _build(path: Path, utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None) -> None:
+    data, index = path.with_suffix(".npy"), path.with_suffix(".json")
+
+    def compute(utterance: Utterance) -> tuple[bytes, np.ndarray]:
+        samples = heard_audio(utterance, channel)
+        return hashlib.sha256(samples.tobytes()).digest(), log_spectrogram(samples, config).T.numpy()
+
+    with FileLock(path.with_suffix(".lock")):
+        if data.exists() and index.exists():
+            return
+        for leftover in path.parent.glob(f".{path.name}*{PARTIAL}"):
+            remove(leftover)
+        threads = torch.get_num_threads()
+        try:
+            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+                digests, spectrograms = zip(*pool.map(compute, utterances), strict=True)
+        finally:
+            torch.set_num_threads(threads)
+        with atomic(data) as scratch, scratch.open("wb") as file:
+            np.save(file, np.ascontiguousarray(np.concatenate(spectrograms)))
+        audio = hashlib.sha256(b"".join(digests)).hexdigest()
+        write_json(index, {"audio": audio, "lengths": [len(each) for each in spectrograms]})

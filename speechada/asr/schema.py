@@ -1,0 +1,69 @@
+"""The keys of a speech recipe."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from speechada.asr.decoding import DecodingConfig
+from speechada.audio.augment import AugmentConfig
+from speechada.audio.channel import CHANNELS
+from speechada.experiment.schema import RunConfig
+from speechada.scoring.phones import PHONE_MAPS
+from speechada.training.settings import between, one_of, path_field
+
+
+@dataclass
+class OwnData:
+    """For `corpus: own`. Held-out sets that are not given are split off by speaker."""
+
+    source: str | None = path_field()
+    source_dev: str | None = path_field()
+    source_test: str | None = path_field()
+    source_where: list[str] = field(default_factory=list)
+    target: str | None = path_field()
+    target_dev: str | None = path_field()
+    target_test: str | None = path_field()
+    target_where: list[str] = field(default_factory=list)
+    shared_speakers: bool = False
+    """Allows one speaker's name in a training set and a held-out set."""
+
+
+@dataclass
+class SyntheticSize:
+    speakers: int = between(1, 1000, 12)
+    utterances: int = between(1, 1000, 20)
+
+
+@dataclass
+class SpeechConfig(RunConfig):
+    SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
+        *RunConfig.SOURCE_KEYS,
+        *("corpus", "data", "synthetic", "units", "metric", "lexicon", "phone_set", "phone_map", "skip_bad"),
+    )
+    FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
+
+    corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
+    data: OwnData = field(default_factory=OwnData)
+    synthetic: SyntheticSize = field(default_factory=SyntheticSize)
+    target_speakers: list[str] = field(default_factory=list)
+    """AN4's training women; empty for the standard ones. Likewise `dev_speakers`."""
+    dev_speakers: list[str] = field(default_factory=list)
+    target_channel: str | None = one_of(None, *CHANNELS)
+    """Sends all target audio through a simulated room or telephone line."""
+    skip_bad: bool = False
+    units: str = one_of("auto", "phones", "characters")
+    metric: str = one_of("auto", "PER", "CER", "WER")
+    lexicon: str | None = path_field()
+    phone_set: int | None = one_of(None, 61, 48, 39)
+    phone_map: str | None = one_of(None, *PHONE_MAPS)
+    cache_folder: str | None = path_field()
+    """Where spectrograms are kept; null is `features` in the run's folder. Runs can share one."""
+    normalise: str = one_of("utterance", "speaker")
+    """This, `augment` and `decoding.warps` belong to the adapted model: the source model has none."""
+    augment: AugmentConfig = field(default_factory=AugmentConfig)
+    decoding: DecodingConfig = field(default_factory=DecodingConfig)
+
+    def share_with_others(self, folder: Path) -> None:
+        self.cache_folder = self.cache_folder or str(folder / "features")
+        if self.corpus == "synthetic":
+            self.data_folder = self.data_folder or str(folder / "corpus")

@@ -1,0 +1,53 @@
+"""One split's utterances, with their spectrograms and the transcripts that the run may use."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from speechada.asr.features import Features
+from speechada.asr.normalising import Normaliser
+from speechada.asr.transcripts import Symbols
+from speechada.corpora.utterance import Utterance
+
+
+@dataclass
+class Split:
+    utterances: Sequence[Utterance]
+    transcripts: Sequence[Symbols]
+    features: Features
+    _normalisers: dict[str, Normaliser] = field(default_factory=dict)
+
+    def inputs(self, normalise: str, items: Sequence[int] | None = None) -> Sequence[Tensor]:
+        """The networks' inputs for `items`, or for all, read when they are asked for."""
+        if normalise not in self._normalisers:
+            speech = ((each.speaker, self.features[item]) for item, each in enumerate(self.utterances))
+            self._normalisers[normalise] = Normaliser(normalise, speech)
+        return _Inputs(self, self._normalisers[normalise], range(len(self.utterances)) if items is None else items)
+
+    def digest(self) -> str:
+        rows = [(each.id, each.speaker, text) for each, text in zip(self.utterances, self.transcripts, strict=True)]
+        return hashlib.sha256(json.dumps([self.features.digest, rows]).encode()).hexdigest()
+
+    def describe(self) -> str:
+        speakers = len({each.speaker for each in self.utterances})
+        minutes = sum(each.duration for each in self.utterances) / 60
+        labelled = sum(text is not None for text in self.transcripts)
+        return f"{len(self.utterances)} utterances ({labelled} transcribed), {speakers} speakers, {minutes:.1f} min"
+
+
+@dataclass
+class _Inputs(Sequence[Tensor]):
+    split: Split
+    normalise: Normaliser
+    items: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: Any) -> Any:
+        item = self.items[index]
+        return self.normalise(self.split.utterances[item].speaker, self.split.features[item])

@@ -1,0 +1,66 @@
+"""The transcripts that a run may learn from, and the tokens that they are made of."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from speechada.asr.schema import SpeechConfig
+from speechada.asr.units import METRICS, Units
+from speechada.corpora.checks import frames_needed
+from speechada.corpora.problems import some
+from speechada.corpora.utterance import Splits, Utterance
+from speechada.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+Symbols = tuple[str, ...] | None
+
+
+def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) -> Units:
+    """The source model's if there is one; else phones if every transcript has them, else characters."""
+    transcribed = [u for part in splits.values() for u in part if u.phones or u.words]
+    kind = config.units
+    if inherited and kind not in ("auto", inherited.kind):
+        raise InputError(f"units={kind}, but the source model writes {inherited.kind}.")
+    if kind == "auto":
+        with_phones = config.lexicon or all(u.phones for u in transcribed)
+        kind = inherited.kind if inherited else "phones" if with_phones else "characters"
+    metric = config.metric if config.metric != "auto" else inherited.metric if inherited else METRICS[kind][0]
+    if inherited and config.phone_set not in (None, inherited.phone_set):
+        raise InputError(f"phone_set={config.phone_set}, but the source model's is {inherited.phone_set}.")
+    units = Units(
+        kind,
+        metric,
+        inherited.phone_set if inherited else config.phone_set,
+        config.phone_map or (inherited.phone_map if inherited else None),
+    )
+    if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
+        cure = "Give lexicon=FILE, or use units=characters" if kind == "phones" else "Use units=phones"
+        raise InputError(
+            f"The model writes {kind}, but {len(lacking)} transcripts have only "
+            f"{'words' if kind == 'phones' else 'phones'}, the first at {lacking[0].origin or lacking[0].id}. {cure}."
+        )
+    return units
+
+
+def too_short(
+    utterances: Sequence[Utterance], transcripts: Sequence[Symbols], lengths: Sequence[int], stride: int
+) -> dict[int, str]:
+    """A message for each item that has fewer output frames than CTC needs for its transcript."""
+    return {
+        item: f"{utterance.origin or utterance.audio}: {utterance.id} is too short for its transcript: "
+        f"{utterance.duration:.2f} s give {-(-length // stride)} frames, and {frames_needed(symbols)} are needed"
+        for item, (utterance, symbols, length) in enumerate(zip(utterances, transcripts, lengths, strict=True))
+        if symbols and frames_needed(symbols) > -(-length // stride)
+    }
+
+
+def new_symbols(transcripts: Iterable[Symbols], known: Iterable[str]) -> Counter[str]:
+    counts = Counter(symbol for symbols in transcripts for symbol in symbols or ())
+    for symbol in known:
+        counts.pop(symbol, None)
+    return counts
+
+
+def describe_symbols(counts: Counter[str]) -> str:
+    return some([f"{symbol!r} ({count})" for symbol, count in counts.most_common()])

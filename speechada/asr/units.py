@@ -1,0 +1,64 @@
+"""What a recogniser writes, phones or characters, and how that is scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from speechada.corpora.text import normalise
+from speechada.corpora.utterance import Utterance
+from speechada.errors import InputError
+from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.training.settings import one_of
+
+METRICS = {"phones": ("PER",), "characters": ("CER", "WER")}
+_TRAINING_MAPS = {48: "timit48", 39: "timit39_kaldi"}
+
+
+@dataclass
+class Units:
+    kind: str = one_of(*METRICS)
+    metric: str = one_of("PER", "CER", "WER")
+    phone_set: int | None = one_of(None, 61, 48, 39)
+    """The TIMIT set that phones are folded to for training."""
+    phone_map: str | None = one_of(None, *PHONE_MAPS)
+    """The map that both sides go through before they are scored."""
+
+    def __post_init__(self) -> None:
+        if self.metric not in METRICS[self.kind]:
+            wanted = " or ".join(METRICS[self.kind])
+            raise InputError(f"A model of {self.kind} is scored by {wanted}, not by {self.metric}.")
+        if self.kind != "phones" and (self.phone_set or self.phone_map):
+            raise InputError("phone_set and phone_map are for phones. Set both to null for characters.")
+
+    def symbols(self, utterance: Utterance) -> tuple[str, ...] | None:
+        """What the model should write for the utterance; None if it has no transcript of this kind."""
+        if self.kind == "characters":
+            return tuple(normalise(utterance.words or "")) or None
+        if utterance.phones and self.phone_set in _TRAINING_MAPS:
+            return _mapped(utterance.phones, _TRAINING_MAPS[self.phone_set], utterance)
+        return utterance.phones
+
+    def text(self, symbols: Sequence[str]) -> str:
+        return " ".join(symbols if self.kind == "phones" else "".join(symbols).split())
+
+    def reference(self, utterance: Utterance) -> tuple[str, ...]:
+        if self.phone_map:
+            return _mapped(utterance.phones or (), self.phone_map, utterance)
+        return self.scored(self.symbols(utterance) or ())
+
+    def scored(self, symbols: Sequence[str]) -> tuple[str, ...]:
+        """The tokens that the metric counts."""
+        if self.phone_map:
+            return map_phones(symbols, self.phone_map)
+        text = self.text(symbols)
+        return tuple(text if self.metric == "CER" else text.split())
+
+    @property
+    def convention(self) -> str:
+        return PHONE_MAPS[self.phone_map].convention if self.phone_map else ""
+
+
+def _mapped(phones: Sequence[str], name: str, utterance: Utterance) -> tuple[str, ...]:
+    try:
+        return map_phones(phones, name)
+    except InputError as error:
+        raise InputError(f"{utterance.origin or utterance.id}: {error}") from None

@@ -1,0 +1,68 @@
+"""Log spectrograms, linear or mel, and their normalisation."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torchaudio.functional import melscale_fbanks
+
+from speechada.audio.reading import SAMPLE_RATE
+from speechada.training.settings import between
+
+HOP = SAMPLE_RATE // 100
+SCALE = 0.4
+"""Brings normalised log power to a spread of about one."""
+
+# Relative to the loudest bin, so that neither the level nor digital silence changes the features.
+_FLOOR = 1e-9
+
+
+@dataclass
+class SpectrogramConfig:
+    window: int = between(2 * HOP, 2048, 400)
+    """In samples at 16 kHz. The hop is always 10 ms."""
+    mels: int = between(0, 128, 64)
+    """0 keeps the linear bins."""
+
+    @property
+    def bins(self) -> int:
+        return self.mels or self.window // 2 + 1
+
+    def centres(self) -> Tensor:
+        """The frequency of each bin in Hz, `[freq]`."""
+        if not self.mels:
+            return torch.linspace(0, SAMPLE_RATE / 2, self.bins)
+        mels = torch.linspace(0, np.log1p(SAMPLE_RATE / 2 / 700), self.mels + 2)[1:-1]
+        return 700 * mels.expm1()
+
+
+def frame_count(samples: int) -> int:
+    return samples // HOP + 1
+
+
+def stft(samples: np.ndarray, config: SpectrogramConfig) -> Tensor:
+    """Complex, `[linear bins, time]`."""
+    window = torch.hann_window(config.window)
+    waveform = torch.from_numpy(samples)
+    return torch.stft(waveform, config.window, HOP, window=window, pad_mode="constant", return_complex=True)
+
+
+def log_spectrogram(samples: np.ndarray, config: SpectrogramConfig) -> Tensor:
+    """`[freq, time]`, in the half precision of the cache, so that training and use see the same numbers."""
+    power = torch.view_as_real(stft(samples - samples.mean(), config)).square().sum(-1)
+    if config.mels:
+        power = _filter_bank(config.window, config.mels) @ power
+    return (power / power.max().clamp(min=1e-30) + _FLOOR).log().half()
+
+
+def centred(spectrogram: Tensor) -> Tensor:
+    """Remove each bin's mean over the utterance, and with it the level and any fixed filter."""
+    spectrogram = spectrogram.float()
+    return (spectrogram - spectrogram.mean(-1, keepdim=True)) * SCALE
+
+
+@cache
+def _filter_bank(window: int, mels: int) -> Tensor:
+    return melscale_fbanks(window // 2 + 1, 0, SAMPLE_RATE / 2, mels, SAMPLE_RATE).T

@@ -1,0 +1,39 @@
+"""`speechada adapt`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from speechada.experiment.overrides import parse_overrides
+
+_HELD_OUT = ("target_dev", "target_test", "source_dev", "source_test")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s --source CORPUS --target CORPUS --out RUN [options] [key=value ...]"
+    corpus = {"type": Path, "metavar": "CORPUS"}
+    for name, text in (("source", "transcribed speech of the first group"), ("target", "the new speakers")):
+        parser.add_argument(f"--{name}", required=True, help=text, **corpus)  # type: ignore[arg-type]
+    parser.add_argument("--out", required=True, type=Path, metavar="RUN", help="the folder for the results")
+    for name in _HELD_OUT:
+        flag = "--" + name.replace("_", "-")
+        parser.add_argument(flag, help="default: split off by speaker", **corpus)  # type: ignore[arg-type]
+    for name in ("source", "target"):
+        text = f"keep only some rows of the {name} corpora, as in gender=f or 'age<=10'"
+        parser.add_argument(f"--{name}-where", action="append", default=[], metavar="FILTER", help=text)
+    parser.epilog = (
+        "A CORPUS is a CSV, TSV or JSON manifest, a Kaldi folder, or a folder of audio. Common overrides: "
+        "source_model=FOLDER, lexicon=FILE, metric=WER, skip_bad=true. Repeat a command to resume its run."
+    )
+    parser.set_defaults(overrides=[])
+
+
+def run(arguments: Namespace) -> None:
+    from speechada.adapting.adapt import adapt_corpora
+    from speechada.report.summary import summarise_run
+    from speechada.training.processes import is_first_process
+
+    names = ("source", "target", *_HELD_OUT, "source_where", "target_where")
+    data = {f"data.{name}": value for name in names if (value := getattr(arguments, name))}
+    results = adapt_corpora(arguments.out, parse_overrides(arguments.overrides) | data)
+    if is_first_process():
+        print(summarise_run(results, arguments.out))

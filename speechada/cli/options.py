@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+
+
+def add_beam_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)")
+
+
+def add_corpus_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="FILTER", help="keep only some rows, as in gender=f"
+    )
+    parser.add_argument("--data-root", type=Path, metavar="FOLDER", help="where relative audio paths start")
+    parser.add_argument("--skip-bad", action="store_true", help="list bad rows and go on without them")

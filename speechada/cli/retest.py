@@ -1,0 +1,31 @@
+"""`speechada retest`, which is also what each recipe's `evaluate.py` runs."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from speechada.experiment.overrides import parse_overrides
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s RECIPE [--json] [key=value ...]"
+    parser.add_argument("recipe", metavar="RECIPE", help="the run's recipe, or its config.yaml")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, with an entry per split")
+    parser.set_defaults(overrides=[])
+
+
+def run(arguments: Namespace) -> None:
+    from speechada.experiment.compose import load_config
+    from speechada.experiment.recipes import find_recipe
+    from speechada.experiment.retest import retest
+
+    recipe = find_recipe(arguments.recipe, arguments.recipe_folder)
+    experiment, scores = retest(load_config(recipe, parse_overrides(arguments.overrides)))
+    if arguments.json:
+        print(json.dumps({split: score.summary(experiment.metric) for split, score in scores.items()}))
+        return
+    for split, score in scores.items():
+        print(
+            f"{split}: {experiment.metric} {experiment.figure(score):.2f} ({score.substitutions} substitutions, "
+            f"{score.deletions} deletions, {score.insertions} insertions in {score.reference_length})"
+        )
+    print(*experiment.describe()["notes"], sep="\n")

@@ -1,0 +1,82 @@
+"""The runs of a comparison, and the folders that they share."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from speechada.comparison.rows import Preset, Row
+from speechada.errors import InputError
+from speechada.experiment.compose import load_config
+from speechada.experiment.schema import RunConfig
+from speechada.methods.supervised import SupervisedConfig
+
+MAX_SEEDS = 100
+
+
+@dataclass(frozen=True)
+class Planned:
+    row: Row
+    config: RunConfig
+    source: RunConfig | None
+    """The run that pretrains its source model, unless one was given."""
+
+    @property
+    def folder(self) -> Path:
+        return Path(str(self.config.output_folder))
+
+
+def plan_runs(
+    recipe: Path, preset: Preset, seeds: int, overrides: Mapping[str, Any], folder: Path
+) -> list[Planned]:
+    """Seed by seed, so that an unfinished comparison has every row. Overrides win over a row's settings."""
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"--seeds is {seeds}, but must be between 1 and {MAX_SEEDS}.")
+    if "method" in overrides:
+        raise InputError("A comparison takes its methods from --methods or --preset, not from method=.")
+    configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
+    return [
+        _planned(row, replace(config, seed=config.seed + offset), folder)
+        for offset in range(seeds)
+        for row, config in configs
+        if offset < (row.seeds or seeds)
+    ]
+
+
+def _row_config(recipe: Path, row: Row, overrides: Mapping[str, Any], folder: Path) -> RunConfig:
+    try:
+        return load_config(recipe, {**row.settings, **overrides, "output_folder": folder})
+    except InputError as error:
+        raise InputError(f"Row {row.name}: {error}") from None
+
+
+def _planned(row: Row, config: RunConfig, folder: Path) -> Planned:
+    config.output_folder = str(folder / "runs" / row.name / f"seed_{config.seed}")
+    config.share_with_others(folder)
+    if config.source_model:
+        return Planned(row, config, None)
+    source = source_run(config, folder)
+    config.source_model = str(Path(str(source.output_folder)) / "source_model")
+    return Planned(row, config, source)
+
+
+def source_run(config: RunConfig, folder: Path) -> RunConfig:
+    """A run that only pretrains. Configs that agree on all that pretraining reads get the same one."""
+    kept = {key: getattr(config, key) for key in ("task", *config.SOURCE_KEYS, *config.FREE_KEYS)}
+    source = type(config)(**kept, method=SupervisedConfig("source_only", source_weight=0))
+    # Keys at their defaults are left out, so that one added by a later release moves no folder.
+    values, defaults = asdict(source), asdict(type(config)(model=type(config.model)()))
+    changed = {key: _changes(values[key], defaults[key]) for key in config.SOURCE_KEYS}
+    key = json.dumps({name: value for name, value in changed.items() if value is not None}, sort_keys=True)
+    name = f"seed_{config.seed}_{hashlib.sha256(key.encode()).hexdigest()[:8]}"
+    source.output_folder = str(folder / "sources" / name)
+    return source
+
+
+def _changes(value: Any, default: Any) -> Any:
+    if isinstance(value, dict):
+        inner = {key: _changes(each, default[key]) for key, each in value.items()}
+        return {key: each for key, each in inner.items() if each is not None} or None
+    return None if value == default else [value]

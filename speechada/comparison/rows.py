@@ -1,0 +1,62 @@
+"""What a comparison compares: methods named on the command line, or the rows of a preset."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from speechada.errors import InputError
+from speechada.experiment.overrides import flatten
+from speechada.experiment.recipes import read_yaml
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    """Also the name of its folder."""
+    label: str
+    settings: dict[str, Any]
+    paper: dict[str, float] = field(default_factory=dict)
+    """A paper's figures for the same row, by split."""
+    seeds: int | None = None
+    """The most seeds that the row is worth."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    rows: list[Row]
+
+
+def choose_rows(recipe: Path, methods: Sequence[str], preset: str | None) -> Preset:
+    if bool(methods) == bool(preset):
+        raise InputError("Name either some methods, as in --methods acal,pooled_vtlp, or a preset.")
+    if preset:
+        return _read_preset(preset, recipe)
+    return Preset("", [Row(method, method, {"method": method}) for method in dict.fromkeys(methods)])
+
+
+def _read_preset(name: str, recipe: Path) -> Preset:
+    """A YAML file, or the name of one in `presets` beside the recipe."""
+    folder = recipe.parent / "presets"
+    path = Path(name) if Path(name).is_file() else folder / f"{name}.yaml"
+    if not path.is_file():
+        known = ", ".join(sorted(each.stem for each in folder.glob("*.yaml"))) or "none"
+        raise InputError(f"{name} is neither a YAML file nor a preset of this recipe. Its presets: {known}.")
+    content = read_yaml(path)
+    title, rows = content.pop("title", ""), content.pop("rows", None)
+    if not isinstance(rows, dict) or not rows:
+        raise InputError(f"{path} needs `rows`, with a name and a block of settings for each.")
+    return Preset(str(title), [_row(path, str(key), row, dict(flatten(content))) for key, row in rows.items()])
+
+
+def _row(path: Path, name: str, row: Any, shared: dict[str, Any]) -> Row:
+    if not re.fullmatch(r"\w[\w.+-]*", name) or not isinstance(row, dict):
+        raise InputError(f"{path}: row {name!r} needs a name that suits a folder, and a block of settings.")
+    label, paper, seeds = row.pop("label", name), row.pop("paper", {}), row.pop("seeds", None)
+    if not isinstance(paper, dict) or not all(isinstance(value, int | float) for value in paper.values()):
+        raise InputError(f"{path}: `paper` of row {name} must give a number for each split.")
+    if seeds is not None and (not isinstance(seeds, int) or seeds < 1):
+        raise InputError(f"{path}: `seeds` of row {name} must be a whole number, at least 1.")
+    return Row(name, str(label), shared | dict(flatten(row)), paper, seeds)

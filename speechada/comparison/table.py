@@ -1,0 +1,113 @@
+"""From finished runs to `comparison.json`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+from speechada.comparison.plan import Planned
+from speechada.errors import InputError
+from speechada.experiment.results import read_predictions, read_results
+from speechada.scoring.bootstrap import paired_interval
+from speechada.scoring.errors import Score, score
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class _Finished:
+    planned: Planned
+    results: dict[str, Any]
+    predictions: dict[str, list[dict[str, Any]]]
+
+    def score(self, split: str, when: str, ids: set[str]) -> Score:
+        items = [item for item in self.predictions[split] if item["id"] in ids]
+        columns = ({item["id"]: item[key] for item in items} for key in ("reference", when, "speaker"))
+        return score(*columns)
+
+    def inputs(self) -> dict[str, str]:
+        digests = json.loads((self.planned.folder / "inputs.json").read_text(encoding="utf-8"))["digests"]
+        return {name: digest for name, digest in digests.items() if name.startswith("target")}
+
+
+def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, Any]:
+    runs = [_Finished(each, read_results(each.folder), read_predictions(each.folder)) for each in planned]
+    metrics = {run.results["metric"] for run in runs}
+    if len(metrics) > 1:
+        raise InputError(f"The rows are scored by {' and '.join(sorted(metrics))}, and cannot share a table.")
+    metric = metrics.pop()
+    notes = list(dict.fromkeys(note for run in runs for note in run.results["notes"]))
+    shared = _shared_items(runs, notes)
+    judged_on = next((split for split in ("target_test", "target_dev") if split in shared), None)
+    by_row: dict[str, list[_Finished]] = {}
+    for run in runs:
+        by_row.setdefault(run.planned.row.name, []).append(run)
+    rows = {name: _row(its_runs, shared, metric, folder) for name, its_runs in by_row.items()}
+    if judged_on:
+        scores = {
+            name: [run.score(judged_on, "after", shared[judged_on]) for run in its_runs]
+            for name, its_runs in by_row.items()
+        }
+        for name, its_runs in by_row.items():
+            # A baseline is a fair opponent only if it had the same target audio and the same labels.
+            rivals = [r for r in rows if rows[r]["baseline"] and by_row[r][0].inputs() == its_runs[0].inputs()]
+            if rivals:
+                best = min(rivals, key=lambda rival: mean(each.error_rate for each in scores[rival]))
+                rows[name]["against"] = best
+                rows[name]["interval"] = None if best == name else _interval(scores[name], scores[best], metric)
+    return {
+        "format": FORMAT,
+        "title": title,
+        "metric": metric,
+        "judged_on": judged_on,
+        "rows": list(rows.values()),
+        "notes": notes,
+        "runs": [run.results | {"row": run.planned.row.name} for run in runs],
+    }
+
+
+def _shared_items(runs: Sequence[_Finished], notes: list[str]) -> dict[str, set[str]]:
+    """By split, the items that every run was scored on. Rows with other speaker lists have more."""
+    shared = {}
+    for split in runs[0].predictions:
+        ids = [{item["id"] for item in run.predictions.get(split, [])} for run in runs]
+        if common := set.intersection(*ids):
+            shared[split] = common
+        if common != set.union(*ids):
+            notes.append(f"The rows differ in {split}; the table has the {len(common)} items that all share.")
+    return shared
+
+
+def _row(runs: Sequence[_Finished], shared: Mapping[str, set[str]], metric: str, folder: Path) -> dict[str, Any]:
+    def figures(when: str) -> dict[str, list[float]]:
+        rates = {s: [run.score(s, when, ids).error_rate for run in runs] for s, ids in shared.items()}
+        return {s: [100 - r if metric == "accuracy" else r for r in each] for s, each in rates.items()}
+
+    row, config, after = runs[0].planned.row, runs[0].planned.config, figures("after")
+    return {
+        "name": row.name,
+        "label": row.label,
+        "method": config.method.name,
+        "baseline": config.method.IS_BASELINE,
+        "target_labels": config.target_labels,
+        "seeds": [run.results["seed"] for run in runs],
+        "folders": [run.planned.folder.relative_to(folder).as_posix() for run in runs],
+        "before": {split: mean(values) for split, values in figures("before").items()},
+        "after": {split: mean(values) for split, values in after.items()},
+        "deviation": {split: stdev(values) for split, values in after.items() if len(values) > 1},
+        "seconds": mean(run.results["seconds"]["adapt"] for run in runs),
+        "cpu_seconds": mean(run.results["cpu_seconds"]["adapt"] for run in runs),
+        "paper": row.paper,
+        "against": None,
+        "interval": None,
+    }
+
+
+def _interval(own: Sequence[Score], rival: Sequence[Score], metric: str) -> dict[str, float] | None:
+    """In the metric's own direction. One speaker gives no interval."""
+    first, second = ([each.by_speaker() for each in scores] for scores in (own, rival))
+    if len(first[0]) < 2:
+        return None
+    return paired_interval(*((second, first) if metric == "accuracy" else (first, second)))._asdict()

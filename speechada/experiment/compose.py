@@ -1,0 +1,136 @@
+"""From a recipe and overrides to a checked configuration.
+
+Later layers win: the schema, the `model` and `method` groups, the recipe, its `per_method` entry,
+and the overrides.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, cast
+
+import yaml
+from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from omegaconf import DictConfig, ListConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from speechada.errors import InputError
+from speechada.experiment.experiment import Experiment, find_task
+from speechada.experiment.overrides import Typed, flatten
+from speechada.experiment.recipes import read_yaml
+from speechada.experiment.schema import RunConfig
+from speechada.methods import FAMILIES
+from speechada.training.settings import check_fields
+
+_SHARED_CONFIGS = "speechada.methods.configs"
+_GROUPS = {"method": "acal", "model": "small"}
+
+
+def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
+    settings = read_yaml(recipe)
+    per_method = settings.pop("per_method", None) or {}
+    written, typed = dict(flatten(settings)), {key: _literal(value) for key, value in flatten(overrides)}
+    task = find_task(str(typed.get("task", written.get("task", "speech"))))
+    groups = {group: _choose(task, group, written, typed) for group in _GROUPS}
+    if not isinstance(per_method, dict) or not all(isinstance(each, dict) for each in per_method.values()):
+        raise InputError(f"{recipe}: per_method must give each method's name a block of settings.")
+    for name in per_method:
+        _check_choice(task, "method", str(name))
+    config = _compose_groups(task, groups)
+    for_method = dict(flatten(per_method.get(groups["method"], {})))
+    for origin, layer in ((f"{recipe}: ", written), (f"{recipe}: ", for_method), ("", typed)):
+        for key, value in layer.items():
+            _assign(config, key, value, origin)
+    try:
+        result = cast(RunConfig, OmegaConf.to_object(config))
+    except OmegaConfBaseException as error:
+        raise InputError(f"{recipe}: {error.full_key}: {str(error).splitlines()[0]}") from None
+    check_fields(result)
+    if result.output_folder is None:
+        raise InputError("Say where the run goes, with output_folder=FOLDER.")
+    return result
+
+
+def choices(task: type[Experiment], group: str) -> list[str]:
+    folders = [files(package) / group for package in (task.configs, _SHARED_CONFIGS)]
+    names = {file.name for folder in folders if folder.is_dir() for file in folder.iterdir()}
+    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
+
+
+def _choose(task: type[Experiment], group: str, written: dict[str, Any], typed: dict[str, Any]) -> str:
+    """Take the group's choice out of both layers. A run's `config.yaml` has it as `method.name`."""
+    in_recipe, in_overrides = (
+        layer.pop(group, None) or layer.pop(f"{group}.name", None) for layer in (written, typed)
+    )
+    if in_recipe and in_overrides and in_recipe != in_overrides:
+        # The recipe's settings in this group were for its own choice.
+        for key in [key for key in written if key.startswith(f"{group}.")]:
+            del written[key]
+    return _check_choice(task, group, str(in_overrides or in_recipe or _GROUPS[group]))
+
+
+def _check_choice(task: type[Experiment], group: str, name: str) -> str:
+    known = choices(task, group)
+    if name not in known:
+        raise InputError(f"Unknown {group} {name!r}.{_suggest(name, known)} Choose from: {', '.join(known)}.")
+    return name
+
+
+def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictConfig:
+    store = ConfigStore.instance()
+    store.store("speechada_run", task.schema)
+    store.store("model_family", task.model_schema, group="model")
+    for name, schema in FAMILIES.items():
+        store.store(name, schema, group="method")
+    selections = [f"+{group}={name}" for group, name in groups.items()]
+    with initialize_config_module(task.configs, version_base="1.3"):
+        config = compose("speechada_run", [f"hydra.searchpath=[pkg://{_SHARED_CONFIGS}]", *selections])
+    for group, name in groups.items():
+        config[group].name = name
+    return config
+
+
+def _literal(value: Any) -> Any:
+    """Only a recipe interpolates. In an override, `${` is part of a path."""
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    return type(value)(value.replace("${", "\\${")) if isinstance(value, str) else value
+
+
+def _assign(config: DictConfig, key: str, value: Any, origin: str) -> None:
+    known = dict(flatten(cast(dict[str, Any], OmegaConf.to_container(config))))
+    if key not in known:
+        inside = [name for name in known if name.startswith(f"{key}.")]
+        if inside:
+            raise InputError(f"{origin}{key} is a group of keys. Set one of: {', '.join(inside)}.")
+        raise InputError(f"{origin}Unknown key {key!r}.{_suggest(key, known)}")
+    try:
+        if isinstance(value, Typed):
+            value = _read_typed(value, isinstance(known[key], list | ListConfig))
+        OmegaConf.update(config, key, value, merge=False)
+    except (OmegaConfBaseException, yaml.YAMLError) as error:
+        raise InputError(f"{origin}{key} cannot be {value!r}: {str(error).splitlines()[0]}") from None
+
+
+def unquoted(text: str) -> str:
+    """Hydra's users quote a value that has commas or spaces, and the quotes are no part of it."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _read_typed(text: str, as_list: bool) -> Any:
+    text = unquoted(text)
+    if as_list:
+        # The base loader leaves every item a string, so that a speaker called 0001 stays one.
+        inner = "" if text == "null" else text
+        return yaml.load(inner if inner.startswith("[") else f"[{inner}]", yaml.BaseLoader)
+    return None if text in ("null", "") else str(text)
+
+
+def _suggest(word: str, known: Iterable[str]) -> str:
+    names = list(known)
+    same_ending = [name for name in names if name.endswith(f".{word}")]
+    nearest = same_ending or get_close_matches(word.lower(), names, n=1, cutoff=0.5)
+    return f" Did you mean {' or '.join(nearest)}?" if nearest else ""

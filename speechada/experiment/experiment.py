@@ -1,0 +1,94 @@
+"""What a task adds to the pipeline: its data, its scoring and its model folders.
+
+A task's package names its subclass in the `speechada.tasks` entry-point group.
+"""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from torch import nn
+
+from speechada.errors import InputError
+from speechada.experiment.schema import RunConfig
+from speechada.scoring.errors import Score
+from speechada.training.batch import Dataset
+from speechada.training.task import Domain, Task
+from speechada.training.trainer import Workplace
+
+Role = Literal["source", "adapted"]
+"""Which of a run's two models is meant. Nothing about the source model may depend on the method."""
+
+
+class Experiment(ABC):
+    """Constructing one prepares and checks the data. Bad input must stop it there, before any training."""
+
+    schema: ClassVar[type[RunConfig]]
+    model_schema: ClassVar[type]
+    configs: ClassVar[str]
+    """The package that holds the task's `method` and `model` config groups."""
+
+    metric: str
+    scored_splits: list[str]
+    """Those that exist and have labels, of `{source,target}_{dev,test}` and any further test sets."""
+
+    def __init__(self, config: Any, workplace: Workplace) -> None:
+        self.workplace = workplace
+
+    @abstractmethod
+    def task(self, role: Role) -> Task: ...
+
+    @abstractmethod
+    def training_set(self, domain: Domain, role: Role) -> Dataset:
+        """The target's has only the labels that `labelled_share` lets through."""
+
+    @abstractmethod
+    def predict(self, model: nn.Module, split: str, role: Role) -> Score:
+        """The model's errors on the whole split, the same in every process."""
+
+    @abstractmethod
+    def load_source(self, folder: Path) -> nn.Module: ...
+
+    @abstractmethod
+    def save(self, model: nn.Module, mappings: Mapping[str, nn.Module], folder: Path, role: Role) -> None:
+        """Write a model folder, atomically."""
+
+    @abstractmethod
+    def digests(self) -> dict[str, str]:
+        """A fingerprint of each input, by which a resumed run notices that one has changed."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """For `results.json`: `data`, a line on each split, and `notes` that belong beside every figure."""
+
+    def extend(self, source_model: nn.Module) -> nn.Module:
+        """The source model with any outputs that only the target needs."""
+        return source_model
+
+    @abstractmethod
+    def illustrate(self, mappings: Mapping[str, nn.Module], folder: Path) -> None:
+        """Write pictures (`.png`) and clips (`.wav`) for the report, which captions them by file name."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.metric == "accuracy"
+
+    def figure(self, score: Score) -> float:
+        return 100 - score.error_rate if self.higher_is_better else score.error_rate
+
+
+def find_task(name: str) -> type[Experiment]:
+    tasks = entry_points(group="speechada.tasks")
+    if name not in tasks.names:
+        raise InputError(f"task={name} is not installed. The tasks are: {', '.join(sorted(tasks.names))}.")
+    return tasks[name].load()
+
+
+def labelled_share(count: int, share: float, seed: int) -> set[int]:
+    """Which of `count` target items keep their labels under `target_labels=share`."""
+    order = random.Random(f"{seed}/target_labels").sample(range(count), count)
+    return set(order[: math.ceil(round(share * count, 6))])

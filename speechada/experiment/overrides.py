@@ -1,0 +1,34 @@
+"""Command-line overrides, in Hydra's spelling or SpeechBrain's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from speechada.errors import InputError
+
+
+class Typed(str):
+    """A value as typed on a command line. The key's type decides how it is read, never its look."""
+
+
+def parse_overrides(words: Sequence[str]) -> dict[str, Any]:
+    """Read `key=value`, `--key=value` and `--key value`. The last value of a key wins."""
+    overrides: dict[str, Any] = {}
+    remaining = iter(words)
+    for word in remaining:
+        key, equals, value = word.partition("=")
+        if not equals:
+            following = next(remaining, None) if word.startswith("--") else None
+            if following is None or following.startswith("--"):
+                raise InputError(f"Cannot read {word!r}. Write key=value, --key=value or --key value.")
+            value = following
+        overrides[key.lstrip("-+").replace("-", "_")] = Typed(value)
+    return overrides
+
+
+def flatten(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested settings as dotted keys."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

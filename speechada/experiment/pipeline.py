@@ -1,0 +1,80 @@
+"""An experiment from start to end: prepare, pretrain, adapt, evaluate, report."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from speechada.experiment.experiment import Experiment, Role, find_task
+from speechada.experiment.results import read_results, write_results
+from speechada.experiment.schema import RunConfig
+from speechada.experiment.stages import Stages
+from speechada.experiment.stored_config import check_same_config, store_config
+from speechada.scoring.errors import Score
+from speechada.training.hardware import set_up_hardware
+from speechada.training.processes import local_rank, process_group
+from speechada.training.run_folder import RunFolder
+from speechada.training.trainer import Workplace
+
+logger = logging.getLogger(__name__)
+
+
+def run_experiment(config: RunConfig) -> dict[str, Any]:
+    """Run or resume the experiment in `config.output_folder`, and return its `results.json`."""
+    with _prepared(config) as (experiment, stages):
+        folder, processes = experiment.workplace.folder, experiment.workplace.processes
+        # Whatever fails before this line leaves the folder free for a corrected command.
+        folder.pin_inputs(experiment.digests())
+        store_config(config, folder)
+        if not any(processes.gather((folder.path / "results.json").exists())):
+            _train_and_test(config, experiment, stages)
+        processes.wait()
+        return read_results(folder.path)
+
+
+def check_experiment(config: RunConfig) -> None:
+    """Raise whatever would stop the run before it trains."""
+    with _prepared(config):
+        pass
+
+
+@contextmanager
+def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
+    hardware = set_up_hardware(config.device, config.precision, local_rank())
+    with process_group(hardware.device) as processes:
+        folder = RunFolder(Path(str(config.output_folder)), processes.writes)
+        with folder.locked():
+            check_same_config(config, folder)
+            processes.wait()
+            with folder.logging():
+                workplace = Workplace(folder, hardware, processes, config.checkpoint_every, config.accumulate)
+                experiment = find_task(config.task)(config, workplace)
+                stages = Stages(config, experiment)
+                stages.check()
+                yield experiment, stages
+
+
+def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -> None:
+    folder, hardware = experiment.workplace.folder, experiment.workplace.hardware
+    logger.info("%s on %s, into %s", config.method.name, hardware.describe(), folder.path)
+    for split, line in experiment.describe()["data"].items():
+        logger.info("%s: %s", split, line)
+
+    source_model = experiment.load_source(Path(config.source_model)) if config.source_model else stages.pretrain()
+    source_model.to(hardware.device).eval()
+    if folder.writes:
+        experiment.save(source_model, {}, folder.path / "source_model", "source")
+    trained = stages.adapt(source_model)
+
+    def test(model: nn.Module, role: Role) -> dict[str, Score]:
+        return {split: experiment.predict(model, split, role) for split in experiment.scored_splits}
+
+    scores = {"before": test(source_model, "source"), "after": test(trained.model, "adapted")}
+    if folder.writes:
+        experiment.save(trained.model, trained.mappings, folder.path / "model", "adapted")
+        if trained.mappings:
+            experiment.illustrate(trained.mappings, folder.path / "illustrations")
+        write_results(config, experiment, stages.states, trained.selected_by, scores)

@@ -1,0 +1,44 @@
+"""Finding and reading recipes: YAML files of settings, which run no code."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+import speechada
+from speechada.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+def recipes_folder() -> Path:
+    """`recipes` in a checkout; a wheel installs the same files as `speechada_recipes`."""
+    beside = Path(speechada.__file__).parent.parent
+    return beside / "speechada_recipes" if (beside / "speechada_recipes").is_dir() else beside / "recipes"
+
+
+def find_recipe(name: str | Path, beside: Path | None = None) -> Path:
+    """A YAML file in the working folder or in `beside`, or the name of a built-in recipe."""
+    built_in = recipes_folder()
+    candidates = [Path(name), *([beside / name] if beside else []), built_in / name / "hparams.yaml"]
+    for path in [*candidates, Path(name) / "hparams.yaml"]:
+        if path.is_file():
+            return path
+    names = ", ".join(sorted(path.parent.name for path in built_in.glob("*/hparams.yaml")))
+    raise InputError(f"{name} is neither a YAML file nor a recipe. The recipes are: {names}.")
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES:,} bytes, which is too large for a file of settings.")
+    try:
+        settings = OmegaConf.create(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
+    except (yaml.YAMLError, OmegaConfBaseException, AssertionError) as error:
+        raise InputError(f"{path} is not plain YAML: {error}") from None
+    if not isinstance(settings, DictConfig):
+        raise InputError(f"{path} must hold `key: value` lines.")
+    return {str(key): value for key, value in OmegaConf.to_container(settings).items()}  # type: ignore[union-attr]

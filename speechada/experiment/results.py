@@ -1,0 +1,97 @@
+"""What a finished run leaves: `test/`, the report and, last of all, `results.json`."""
+
+import json
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from speechada.errors import InputError
+from speechada.experiment.experiment import Experiment
+from speechada.experiment.schema import RunConfig
+from speechada.files import write_json, write_text
+from speechada.report.page import write_run_report
+from speechada.scoring.details import write_details
+from speechada.scoring.errors import Score
+from speechada.training.trainer import StageState
+
+FORMAT = 1
+
+
+def write_results(
+    config: RunConfig,
+    experiment: Experiment,
+    states: Mapping[str, StageState],
+    selected_by: str,
+    scores: Mapping[str, Mapping[str, Score]],
+) -> None:
+    """`scores` holds `before` and `after`, each by split."""
+    workplace = experiment.workplace
+    folder = workplace.folder.path
+
+    def spent(clock: str) -> dict[str, float]:
+        times = {stage: getattr(state, clock) for stage, state in states.items()}
+        return {"pretrain": round(times.pop("pretrain", 0.0), 1), "adapt": round(sum(times.values(), 0.0), 1)}
+
+    results = {
+        "format": FORMAT,
+        "method": config.method.name,
+        "metric": experiment.metric,
+        "seed": config.seed,
+        "selected_by": selected_by,
+        **{
+            when: {split: experiment.figure(score) for split, score in by_split.items()}
+            for when, by_split in scores.items()
+        },
+        "seconds": spent("seconds"),
+        "cpu_seconds": spent("cpu_seconds"),
+        "target_labels": config.target_labels,
+        "selected_steps": {stage: state.best_step for stage, state in states.items()},
+        "hardware": workplace.hardware.describe(),
+        "processes": workplace.processes.count,
+        "version": version("speechada"),
+        **experiment.describe(),
+    }
+    for split, score in scores["after"].items():
+        if "test" in split:
+            write_details(score, folder / "test" / ("" if split == "target_test" else split))
+    write_text(folder / "test" / "predictions.json", json.dumps(_predictions(scores), ensure_ascii=False))
+    write_run_report(folder, results)
+    write_json(folder / "results.json", results)
+
+
+def read_results(folder: Path) -> dict[str, Any]:
+    return _read(folder / "results.json")
+
+
+def read_predictions(folder: Path) -> dict[str, list[dict[str, Any]]]:
+    return _read(folder / "test" / "predictions.json")["splits"]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        results = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        cure = "Delete the run's results.json and repeat its command."
+        raise InputError(f"{path} is damaged ({error}). {cure}") from None
+    if results.get("format") != FORMAT:
+        raise InputError(f"{path} has format {results.get('format')}. Upgrade speechada to read it.")
+    return results
+
+
+def _predictions(scores: Mapping[str, Mapping[str, Score]]) -> dict[str, Any]:
+    """Every item's reference and both hypotheses, from which reports and intervals are computed."""
+    splits = {
+        split: [
+            {
+                "id": name,
+                "speaker": after.speaker,
+                "reference": after.reference,
+                "before": scores["before"][split].alignments[name].hypothesis,
+                "after": after.hypothesis,
+            }
+            for name, after in score.alignments.items()
+        ]
+        for split, score in scores["after"].items()
+    }
+    return {"format": FORMAT, "splits": splits}

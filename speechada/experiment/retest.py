@@ -1,0 +1,24 @@
+"""Scoring a finished run's model again."""
+
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.experiment.experiment import Experiment, find_task
+from speechada.experiment.schema import RunConfig
+from speechada.scoring.errors import Score
+from speechada.training.hardware import set_up_hardware
+from speechada.training.run_folder import RunFolder
+from speechada.training.trainer import Workplace
+
+
+def retest(config: RunConfig) -> tuple[Experiment, dict[str, Score]]:
+    """The model in `output_folder` on the config's held-out sets. The run's own results stay as they are."""
+    folder = RunFolder(Path(str(config.output_folder)), writes=False)
+    if not (folder.path / "model").is_dir():
+        raise InputError(f"{folder.path} has no model yet. Train it, or name the run with output_folder=.")
+    # As a source model, the folder brings its own tokens, features and warps, whatever the config's method.
+    config.source_model = str(folder.path / "model")
+    hardware = set_up_hardware(config.device, config.precision)
+    experiment = find_task(config.task)(config, Workplace(folder, hardware))
+    model = experiment.load_source(folder.path / "model").to(hardware.device).eval()
+    return experiment, {split: experiment.predict(model, split, "source") for split in experiment.scored_splits}

@@ -1,0 +1,40 @@
+"""The keys that every recipe has."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from speechada.training.settings import Schedule, at_least, between, checked, one_of, path_field
+
+TRAINING_SETS = ("source", "target", "mapped")
+
+
+@dataclass
+class RunConfig:
+    SOURCE_KEYS: ClassVar[tuple[str, ...]] = ("data_folder", "seed", "precision", "model", "pretrain")
+    """All that a pretrained source model depends on. Runs that agree on these can share one."""
+    FREE_KEYS: ClassVar[tuple[str, ...]] = ("output_folder", "device", "checkpoint_every", "accumulate")
+    """These may change when a run resumes."""
+
+    task: str = "speech"
+    data_folder: str | None = path_field()
+    output_folder: str | None = path_field()
+    seed: int = between(0, 2**31, 0)
+    device: str = "auto"
+    precision: str = one_of("auto", "fp32", "bf16", "fp16")
+    checkpoint_every: int = at_least(1, 500)
+    accumulate: int = between(1, 1024, 1)
+    """Passes that each process divides its share of a batch into. It saves memory."""
+    source_model: str | None = path_field()
+    target_labels: float = between(0, 1, 1.0)
+    train_on: list[str] = checked(
+        [], lambda names: set(names) <= set(TRAINING_SETS), f"a list of any of {', '.join(TRAINING_SETS)}"
+    )
+    """If set, the result is a fresh model trained on these, on the `pretrain` schedule."""
+    method: Any = None
+    model: Any = None
+    pretrain: Schedule = field(default_factory=Schedule)
+    adapt: Schedule = field(default_factory=Schedule)
+
+    def share_with_others(self, folder: Path) -> None:
+        """Point at `folder` for whatever the runs of a comparison need only one copy of."""
