@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from speechada.api import adapt, check, compare, evaluate, score, train
+from speechada.api import adapt, check, compare, convert, evaluate, score, train
 from speechada.errors import InputError, TrainingError
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The commands as functions. `speechada` exports these, `Recogniser` and the errors, and nothing else is public.
+"""The commands as functions. With `Recogniser` and the errors, they are all that is public.
 
 Settings are the commands' `key=value` overrides, as a mapping with dotted or nested keys.
 """
@@ -114,6 +114,32 @@ def evaluate(
         skip_bad=skip_bad,
     )
     return result.summary(units.metric) | {"convention": units.convention}
+
+
+def convert(
+    model: StrPath,
+    audio: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    direction: str = "source_to_target",
+    where: Where = (),
+    data_root: StrPath | None = None,
+    device: str = "auto",
+    skip_bad: bool = False,
+) -> Path:
+    """Write `audio` as the model's generator maps it, and return the path of the new manifest."""
+    from speechada.asr import conversion
+
+    return conversion.convert(
+        model,
+        audio,
+        out,
+        direction=direction,
+        where=_listed(where),
+        data_root=_path(data_root),
+        device=device,
+        skip_bad=skip_bad,
+    )
 
 
 def score(

@@ -1,6 +1,6 @@
 """Score a finished run again on its held-out sets, perhaps with other decoding. Nothing is trained.
 
-    python recipes/timit_acal/evaluate.py hparams.yaml [the run's overrides] [decoding.beam=8]
+python recipes/timit_acal/evaluate.py hparams.yaml [the run's overrides] [decoding.beam=8]
 """
 
 import sys

@@ -61,7 +61,11 @@ def adapt_corpora(folder: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _candidates(
-    config: SpeechConfig, overrides: Mapping[str, Any], splits: Splits, supervision: Supervision, hardware: Hardware
+    config: SpeechConfig,
+    overrides: Mapping[str, Any],
+    splits: Splits,
+    supervision: Supervision,
+    hardware: Hardware,
 ) -> list[Planned]:
     """The method first; then, if dev can judge them, the baseline and the source model."""
     fixed = config.model.name if "model" in overrides else None
@@ -72,7 +76,9 @@ def _candidates(
     own = {key: value for key, value in overrides.items() if key.split(".")[0] == "method"}
     settings = {config.method.name: common | own}
     if supervision.has_dev:
-        settings.setdefault(supervision.baseline, {**BASELINE_SETTINGS, **common, "method": supervision.baseline})
+        settings.setdefault(
+            supervision.baseline, {**BASELINE_SETTINGS, **common, "method": supervision.baseline}
+        )
         settings.setdefault(SOURCE, {**common, "method": SOURCE})
     rows = [Row(name, name, each) for name, each in settings.items()]
     return plan_runs(RECIPE, Preset("", rows), 1, {}, Path(str(config.output_folder)))
@@ -90,7 +96,8 @@ def _announce(runs: Sequence[Planned], splits: Splits, supervision: Supervision,
     seconds = passes * seconds_per_utterance(model, splits["source_train"], hardware)
     start = f"{config.pretrain.steps} steps of pretraining" if runs[0].source else "the given source model"
     logger.info(
-        "Plan: model=%s on %s; %s; then %d steps of %s %s (%d target utterances with transcripts, %d without).",
+        "Plan: model=%s on %s; %s; then %d steps of %s %s "
+        "(%d target utterances with transcripts, %d without).",
         *(model.name, hardware.describe(), start, config.adapt.steps, supervision.kind, config.method.name),
         *(supervision.transcribed, supervision.untranscribed),
     )

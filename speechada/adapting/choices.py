@@ -51,7 +51,12 @@ def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
     batch = 8
     if model == "paper":
         batch = 16
-        settings |= {"pretrain.lr": 5e-4, "adapt.lr": 3e-4, "adapt.batch_size": 8, "adapt.target_batch_size": 4}
+        settings |= {
+            "pretrain.lr": 5e-4,
+            "adapt.lr": 3e-4,
+            "adapt.batch_size": 8,
+            "adapt.target_batch_size": 4,
+        }
     steps = round(_PRETRAINING_EPOCHS * len(source) / batch, -2)
     pretrain = int(min(max(steps, 1500), 60_000 if on_gpu else 6_000))
     adapt = min(max(pretrain, 2400), 20_000 if on_gpu else 4_000)

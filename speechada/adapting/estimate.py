@@ -7,8 +7,8 @@ from statistics import mean
 import torch
 
 from speechada.asr.task import ModelConfig
-from speechada.audio.spectrogram import HOP
 from speechada.audio.reading import SAMPLE_RATE
+from speechada.audio.spectrogram import HOP
 from speechada.corpora.utterance import Utterance
 from speechada.models.resnet_bigru import ResNetBiGRU
 from speechada.training.hardware import Hardware

@@ -19,7 +19,9 @@ def verdict(candidates: Mapping[str, Results], kept: str, has_dev: bool) -> list
     results = candidates[kept]
     metric, before, after = results["metric"], results["before"], results["after"]
     if has_dev:
-        rates = ", ".join(f"{_name(name)} {run['after']['target_dev']:.2f}" for name, run in candidates.items())
+        rates = ", ".join(
+            f"{_name(name)} {run['after']['target_dev']:.2f}" for name, run in candidates.items()
+        )
         sentences = [f"Kept {_name(kept)}, which has the lowest {metric} on target dev ({rates})."]
     else:
         sentences = [f"Kept {kept} at its last step: no target dev transcripts were used to choose a model."]

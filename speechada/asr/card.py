@@ -22,7 +22,9 @@ T = TypeVar("T")
 class Card:
     kind: str = one_of("resnet_bigru")
     model: ModelConfig = field(default_factory=ModelConfig)
-    tokens: list[str] = checked([], lambda tokens: all(isinstance(t, str) for t in tokens), "a list of strings")
+    tokens: list[str] = checked(
+        [], lambda tokens: all(isinstance(t, str) for t in tokens), "a list of strings"
+    )
     """Class n + 1 is token n. Class 0 is the blank."""
     units: Units = field(default_factory=Units)
     normalise: str = one_of("utterance", "speaker")

@@ -23,7 +23,9 @@ def ctc_loss(outputs: Outputs, labels: Sequence[Label]) -> Tensor:
     device = outputs.logits.device
     symbols = torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long).to(device, non_blocking=True)
     log_probabilities = outputs.logits.log_softmax(-1).transpose(0, 1)
-    losses = torch.nn.functional.ctc_loss(log_probabilities, symbols, outputs.lengths, sizes, reduction="none")
+    losses = torch.nn.functional.ctc_loss(
+        log_probabilities, symbols, outputs.lengths, sizes, reduction="none"
+    )
     return losses / sizes.clamp(min=1).to(device, non_blocking=True)
 
 

@@ -21,7 +21,9 @@ class DecodingConfig:
     beam: int = between(1, 1000, 1)
     """1 is greedy decoding."""
     warps: list[float] = checked(
-        [], lambda warps: len(warps) <= 64 and all(0.5 <= w <= 2 for w in warps), "up to 64 factors of 0.5 to 2"
+        [],
+        lambda warps: len(warps) <= 64 and all(0.5 <= w <= 2 for w in warps),
+        "up to 64 factors of 0.5 to 2",
     )
     """VTLN: each utterance is heard under each of these frequency warps."""
     keep_warps: int = between(1, 64, 3)
@@ -35,7 +37,11 @@ class DecodingConfig:
 
 @torch.no_grad()
 def decode(
-    network: nn.Module, inputs: Sequence[Tensor], lengths: Sequence[int], config: DecodingConfig, centres: Tensor
+    network: nn.Module,
+    inputs: Sequence[Tensor],
+    lengths: Sequence[int],
+    config: DecodingConfig,
+    centres: Tensor,
 ) -> list[Label]:
     """The label of each `[freq, time]` input, in the order given. `network` must be in eval mode."""
     device = next(network.parameters()).device
@@ -43,7 +49,9 @@ def decode(
     for items in _batches(lengths, _BATCH_FRAMES[device.type]):
         padded = join_padded([inputs[item][None] for item in items]).to(device)
         sizes = torch.tensor([lengths[item] for item in items])
-        outputs = _warp_search(network, padded, sizes, config, centres) if config.warps else network(padded, sizes)
+        outputs = (
+            _warp_search(network, padded, sizes, config, centres) if config.warps else network(padded, sizes)
+        )
         found = greedy(outputs) if config.beam == 1 else beam_search(outputs, config.beam)
         for item, label in zip(items, found, strict=True):
             labels[item] = label

@@ -42,7 +42,9 @@ def evaluate_model(
         cure = " If it has words, give --lexicon." if units.kind == "phones" else ""
         raise InputError(f"{corpus} has no transcripts in {units.kind}, which the model writes.{cure}")
     if left_out := [utterance.id for utterance in usable if not units.symbols(utterance)]:
-        logger.warning("%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out))
+        logger.warning(
+            "%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out)
+        )
     if unseen := new_symbols(map(units.symbols, utterances), recogniser.card.tokens):
         logger.warning("the model cannot write these, so each is an error: %s", describe_symbols(unseen))
     references = {utterance.id: units.reference(utterance) for utterance in utterances}

@@ -55,11 +55,15 @@ class SpeechExperiment(Experiment):
         self.metric = self.units.metric
         self.model: ModelConfig = config.model
         if given:
-            self.model = replace(self.model, spectrogram=given.model.spectrogram, recogniser=given.model.recogniser)
+            self.model = replace(
+                self.model, spectrogram=given.model.spectrogram, recogniser=given.model.recogniser
+            )
         self.splits = {name: self._split(name, part) for name, part in utterances.items()}
         if not any(self.splits["source_train"].transcripts):
             raise InputError("The source corpus has no transcripts, and every method needs them.")
-        self.scored_splits = [n for n, split in self.splits.items() if "train" not in n and any(split.transcripts)]
+        self.scored_splits = [
+            n for n, split in self.splits.items() if "train" not in n and any(split.transcripts)
+        ]
         self.notes = self._notes()
         self.cards = self._cards(given)
 
@@ -112,7 +116,9 @@ class SpeechExperiment(Experiment):
             utterances = (self.splits.get(f"{domain}_dev") or self.splits[f"{domain}_train"]).utterances
             near = sorted(utterances, key=lambda each: abs(each.duration - _EXAMPLE_SECONDS))[:2]
             examples[domain] = [(each, heard_audio(each, channel)) for each in near]
-        illustrate(folder, replace(self.cards["adapted"], spectrum_shift=self._spectrum_shift()), mappings, examples)
+        illustrate(
+            folder, replace(self.cards["adapted"], spectrum_shift=self._spectrum_shift()), mappings, examples
+        )
 
     def digests(self) -> dict[str, str]:
         digests = {name: split.digest() for name, split in self.splits.items()}
@@ -131,14 +137,18 @@ class SpeechExperiment(Experiment):
             transcribed = [item for item, each in enumerate(utterances) if each.phones or each.words]
             share = labelled_share(len(transcribed), config.target_labels, config.seed)
             allowed = {transcribed[index] for index in share}
-        transcripts = [self.units.symbols(u) if item in allowed else None for item, u in enumerate(utterances)]
+        transcripts = [
+            self.units.symbols(u) if item in allowed else None for item, u in enumerate(utterances)
+        ]
         folder = Path(config.cache_folder or self.workplace.folder.path / "features")
         channel = config.target_channel if name.startswith("target") else None
         features = Features(utterances, self.model.spectrogram, channel, folder, self.workplace.processes)
         if name.endswith("train"):
             problems = too_short(utterances, transcripts, features.lengths, self.model.recogniser.time_stride)
             if problems and not config.skip_bad:
-                cure = f"Mend these ({len(problems)} in all), or go on without their transcripts: skip_bad=true"
+                cure = (
+                    f"Mend these ({len(problems)} in all), or go on without their transcripts: skip_bad=true"
+                )
                 raise InputError("\n".join([*list(problems.values())[:_SHOWN], cure]))
             for item, message in problems.items():
                 logger.warning("skipped %s", message)
@@ -154,7 +164,10 @@ class SpeechExperiment(Experiment):
         source = Card(model=self.model, tokens=tokens, units=self.units)
         source.decoding = DecodingConfig(beam=config.decoding.beam)
         if given:
-            source.normalise, source.decoding = given.normalise, given.decoding.with_beam(config.decoding.beam)
+            source.normalise, source.decoding = (
+                given.normalise,
+                given.decoding.with_beam(config.decoding.beam),
+            )
         learned = [*self.splits["source_train"].transcripts, *self.splits["target_train"].transcripts]
         added = new_symbols(learned, tokens)
         if added:

@@ -90,7 +90,9 @@ def _name(utterances: Sequence[Utterance], config: SpectrogramConfig, channel: s
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
 
 
-def _build(path: Path, utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None) -> None:
+def _build(
+    path: Path, utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None
+) -> None:
     data, index = path.with_suffix(".npy"), path.with_suffix(".json")
 
     def compute(utterance: Utterance) -> tuple[bytes, np.ndarray]:

@@ -58,7 +58,9 @@ def _hold_out(splits: Splits, domain: str) -> None:
     splits |= {f"{domain}_{part}": parts[part] for part in missing}
     splits[f"{domain}_train"] = [utterance for utterance in train if utterance.speaker not in held]
     if unused := sum(u.speaker in held and not _has_transcript(u) for u in train):
-        logger.warning("%d %s utterances are not used: held-out speakers', with no transcript", unused, domain)
+        logger.warning(
+            "%d %s utterances are not used: held-out speakers', with no transcript", unused, domain
+        )
 
 
 def _has_transcript(utterance: Utterance) -> bool:
@@ -73,6 +75,8 @@ def _check_apart(splits: Splits, shared_speakers: bool) -> None:
         if only_speakers and (shared_speakers or problem.origin.count("_train") == 2):
             logger.warning("%s", message)
         else:
-            messages.append(message + (", or allow it with data.shared_speakers=true" if only_speakers else ""))
+            messages.append(
+                message + (", or allow it with data.shared_speakers=true" if only_speakers else "")
+            )
     if messages:
         raise InputError("\n".join(messages))

@@ -26,7 +26,9 @@ class Recogniser:
         self.network = network
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], *, device: str = "auto", beam: int | None = None) -> "Recogniser":
+    def load(
+        cls, folder: str | os.PathLike[str], *, device: str = "auto", beam: int | None = None
+    ) -> "Recogniser":
         """Open a model folder. `beam` replaces the beam width that it was saved with."""
         card = read_card(Path(folder))
         if beam is not None:

@@ -26,17 +26,23 @@ class Split:
         if normalise not in self._normalisers:
             speech = ((each.speaker, self.features[item]) for item, each in enumerate(self.utterances))
             self._normalisers[normalise] = Normaliser(normalise, speech)
-        return _Inputs(self, self._normalisers[normalise], range(len(self.utterances)) if items is None else items)
+        return _Inputs(
+            self, self._normalisers[normalise], range(len(self.utterances)) if items is None else items
+        )
 
     def digest(self) -> str:
-        rows = [(each.id, each.speaker, text) for each, text in zip(self.utterances, self.transcripts, strict=True)]
+        rows = [
+            (each.id, each.speaker, text)
+            for each, text in zip(self.utterances, self.transcripts, strict=True)
+        ]
         return hashlib.sha256(json.dumps([self.features.digest, rows]).encode()).hexdigest()
 
     def describe(self) -> str:
         speakers = len({each.speaker for each in self.utterances})
         minutes = sum(each.duration for each in self.utterances) / 60
         labelled = sum(text is not None for text in self.transcripts)
-        return f"{len(self.utterances)} utterances ({labelled} transcribed), {speakers} speakers, {minutes:.1f} min"
+        count = len(self.utterances)
+        return f"{count} utterances ({labelled} transcribed), {speakers} speakers, {minutes:.1f} min"
 
 
 @dataclass

@@ -65,7 +65,9 @@ class SpeechTask(Task):
         if domain == "source":
             batch = self._warped(batch, self.augment.source_warp)
         if self.augment.speed != [1, 1]:
-            lengths = (batch.lengths / factors_within(self.augment.speed, batch.uniform()[:, 0])).round().long()
+            lengths = (
+                (batch.lengths / factors_within(self.augment.speed, batch.uniform()[:, 0])).round().long()
+            )
             # Faster speech must still have a frame for each of its symbols.
             needed = torch.tensor([frames_needed(label or ()) for label in batch.labels])
             lengths = lengths.clamp(min=needed.clamp(min=1) * self.model.recogniser.time_stride)

@@ -38,7 +38,8 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         cure = "Give lexicon=FILE, or use units=characters" if kind == "phones" else "Use units=phones"
         raise InputError(
             f"The model writes {kind}, but {len(lacking)} transcripts have only "
-            f"{'words' if kind == 'phones' else 'phones'}, the first at {lacking[0].origin or lacking[0].id}. {cure}."
+            f"{'words' if kind == 'phones' else 'phones'}, "
+            f"the first at {lacking[0].origin or lacking[0].id}. {cure}."
         )
     return units
 
@@ -49,8 +50,11 @@ def too_short(
     """A message for each item that has fewer output frames than CTC needs for its transcript."""
     return {
         item: f"{utterance.origin or utterance.audio}: {utterance.id} is too short for its transcript: "
-        f"{utterance.duration:.2f} s give {-(-length // stride)} frames, and {frames_needed(symbols)} are needed"
-        for item, (utterance, symbols, length) in enumerate(zip(utterances, transcripts, lengths, strict=True))
+        f"{utterance.duration:.2f} s give {-(-length // stride)} frames, "
+        f"and {frames_needed(symbols)} are needed"
+        for item, (utterance, symbols, length) in enumerate(
+            zip(utterances, transcripts, lengths, strict=True)
+        )
         if symbols and frames_needed(symbols) > -(-length // stride)
     }
 

@@ -14,7 +14,9 @@ def configure(parser: ArgumentParser) -> None:
     add_beam_option(parser)
     add_corpus_options(parser)
     parser.add_argument("--lexicon", type=Path, help="turns the corpus's words into phones")
-    parser.add_argument("--metric", type=str.upper, choices=["PER", "CER", "WER"], help="default: the model's")
+    parser.add_argument(
+        "--metric", type=str.upper, choices=["PER", "CER", "WER"], help="default: the model's"
+    )
     parser.add_argument("--map", choices=list(PHONE_MAPS), help="fold phones first (default: the model's)")
     parser.add_argument("--details", type=Path, metavar="FOLDER", help="write trn files and alignments here")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

@@ -5,6 +5,7 @@ Only the chosen one is imported, so `--help` and `score` start without torch.
 """
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,9 @@ def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -
         arguments, overrides = parser.parse_known_args(words[1:])
         arguments.overrides = overrides
     _log_to_stderr()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A transcript in any script must not crash a terminal that cannot show it.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return command.run(arguments) or 0
     except (InputError, OSError) as error:

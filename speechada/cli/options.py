@@ -10,7 +10,9 @@ def add_model_options(parser: ArgumentParser) -> None:
 
 
 def add_beam_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)")
+    parser.add_argument(
+        "--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)"
+    )
 
 
 def add_corpus_options(parser: ArgumentParser) -> None:

@@ -25,7 +25,8 @@ def run(arguments: Namespace) -> None:
         return
     for split, score in scores.items():
         print(
-            f"{split}: {experiment.metric} {experiment.figure(score):.2f} ({score.substitutions} substitutions, "
+            f"{split}: {experiment.metric} {experiment.figure(score):.2f} "
+            f"({score.substitutions} substitutions, "
             f"{score.deletions} deletions, {score.insertions} insertions in {score.reference_length})"
         )
     print(*experiment.describe()["notes"], sep="\n")

@@ -48,7 +48,9 @@ def _read_preset(name: str, recipe: Path) -> Preset:
     title, rows = content.pop("title", ""), content.pop("rows", None)
     if not isinstance(rows, dict) or not rows:
         raise InputError(f"{path} needs `rows`, with a name and a block of settings for each.")
-    return Preset(str(title), [_row(path, str(key), row, dict(flatten(content))) for key, row in rows.items()])
+    return Preset(
+        str(title), [_row(path, str(key), row, dict(flatten(content))) for key, row in rows.items()]
+    )
 
 
 def _row(path: Path, name: str, row: Any, shared: dict[str, Any]) -> Row:

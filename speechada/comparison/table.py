@@ -52,11 +52,15 @@ def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, 
         }
         for name, its_runs in by_row.items():
             # A baseline is a fair opponent only if it had the same target audio and the same labels.
-            rivals = [r for r in rows if rows[r]["baseline"] and by_row[r][0].inputs() == its_runs[0].inputs()]
+            rivals = [
+                r for r in rows if rows[r]["baseline"] and by_row[r][0].inputs() == its_runs[0].inputs()
+            ]
             if rivals:
                 best = min(rivals, key=lambda rival: mean(each.error_rate for each in scores[rival]))
                 rows[name]["against"] = best
-                rows[name]["interval"] = None if best == name else _interval(scores[name], scores[best], metric)
+                rows[name]["interval"] = (
+                    None if best == name else _interval(scores[name], scores[best], metric)
+                )
     return {
         "format": FORMAT,
         "title": title,
@@ -80,7 +84,9 @@ def _shared_items(runs: Sequence[_Finished], notes: list[str]) -> dict[str, set[
     return shared
 
 
-def _row(runs: Sequence[_Finished], shared: Mapping[str, set[str]], metric: str, folder: Path) -> dict[str, Any]:
+def _row(
+    runs: Sequence[_Finished], shared: Mapping[str, set[str]], metric: str, folder: Path
+) -> dict[str, Any]:
     def figures(when: str) -> dict[str, list[float]]:
         rates = {s: [run.score(s, when, ids).error_rate for run in runs] for s, ids in shared.items()}
         return {s: [100 - r if metric == "accuracy" else r for r in each] for s, each in rates.items()}

@@ -63,7 +63,9 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
     for split, line in experiment.describe()["data"].items():
         logger.info("%s: %s", split, line)
 
-    source_model = experiment.load_source(Path(config.source_model)) if config.source_model else stages.pretrain()
+    source_model = (
+        experiment.load_source(Path(config.source_model)) if config.source_model else stages.pretrain()
+    )
     source_model.to(hardware.device).eval()
     if folder.writes:
         experiment.save(source_model, {}, folder.path / "source_model", "source")

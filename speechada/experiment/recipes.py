@@ -7,7 +7,6 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-import speechada
 from speechada.errors import InputError
 
 MAX_BYTES = 1_000_000
@@ -15,7 +14,7 @@ MAX_BYTES = 1_000_000
 
 def recipes_folder() -> Path:
     """`recipes` in a checkout; a wheel installs the same files as `speechada_recipes`."""
-    beside = Path(speechada.__file__).parent.parent
+    beside = Path(__file__).parents[2]
     return beside / "speechada_recipes" if (beside / "speechada_recipes").is_dir() else beside / "recipes"
 
 

@@ -21,4 +21,6 @@ def retest(config: RunConfig) -> tuple[Experiment, dict[str, Score]]:
     hardware = set_up_hardware(config.device, config.precision)
     experiment = find_task(config.task)(config, Workplace(folder, hardware))
     model = experiment.load_source(folder.path / "model").to(hardware.device).eval()
-    return experiment, {split: experiment.predict(model, split, "source") for split in experiment.scored_splits}
+    return experiment, {
+        split: experiment.predict(model, split, "source") for split in experiment.scored_splits
+    }

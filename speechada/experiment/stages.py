@@ -67,7 +67,9 @@ class Stages:
 
     def _retrain(self, adapted: Trained) -> Trained:
         sets = self.config.train_on
-        config = SupervisedConfig(source_weight=float("source" in sets), target_weight=float("target" in sets))
+        config = SupervisedConfig(
+            source_weight=float("source" in sets), target_weight=float("target" in sets)
+        )
         if "mapped" not in sets:
             return self._from_scratch("retrain", "adapted", config, config.build)
         generator = adapted.mappings["source_to_target"]
@@ -101,8 +103,9 @@ class Stages:
         if not config.needs() or not schedule.steps:
             return Trained(method.result(), method.mappings())
         sizes = {"source": schedule.batch_size, "target": schedule.target_batch_size}
-        domains = {
-            domain: (*self._items(domain, needs, role), sizes[domain]) for domain, needs in config.needs().items()
+        domains: dict[str, tuple[Dataset, list[int], int]] = {
+            domain: (*self._items(domain, needs, role), sizes[domain])
+            for domain, needs in config.needs().items()
         }
         validation = self._validation(role)
         trainer = Trainer(stage, method, Sampler(domains, seed), validation, experiment.workplace)
@@ -119,7 +122,9 @@ class Stages:
         experiment = self.experiment
         wanted = "source_dev" if role == "source" else "target_dev"
         select = wanted in experiment.scored_splits and (role == "source" or self.config.target_labels > 0)
-        splits = [wanted] if select else [split for split in ["source_dev"] if split in experiment.scored_splits]
+        splits = (
+            [wanted] if select else [split for split in ["source_dev"] if split in experiment.scored_splits]
+        )
 
         def score(model: nn.Module) -> dict[str, float]:
             return {split: experiment.figure(experiment.predict(model, split, role)) for split in splits}

@@ -122,7 +122,10 @@ class Cycle(Method):
             losses["g_ts/adversarial"] = config.adversarial_weight * fooling
             # Eq. 6 has this term and eq. 8 does not: M_S must not be judged by its own guesses.
             known = x_ts if config.pseudo_labels == "teacher" else x_ts.relabelled(batches["target"].labels)
-            m_s["m_s/mapped_target"] = config.target_weight, known.detach() if config.augmented == "none" else known
+            m_s["m_s/mapped_target"] = (
+                config.target_weight,
+                known.detach() if config.augmented == "none" else known,
+            )
             self._close_cycle("target", x_t, x_ts, losses, m_t)
         return losses | self._source_model_losses(m_s) | task_losses(task, self.model, m_t, pairs)
 
@@ -134,7 +137,9 @@ class Cycle(Method):
             return pseudo_labelled(self.task, x_t, self.result(), config.confidence)
         return pseudo_labelled(self.task, x_t, self.source_model, config.confidence, self.g_ts)  # eq. 9
 
-    def _close_cycle(self, domain: str, x: Batch, there: Batch, losses: dict[str, Tensor], terms: Terms) -> None:
+    def _close_cycle(
+        self, domain: str, x: Batch, there: Batch, losses: dict[str, Tensor], terms: Terms
+    ) -> None:
         config = self.config
         back, weight = (self.g_ts, 1.0) if domain == "source" else (self.g_st, config.target_weight)
         if config.cycle_loss == "task":  # eq. 5

@@ -72,7 +72,9 @@ def task_losses(
         for name, (weight, batch) in terms.items()
         if weight or name in paired
     }
-    shown = {name: task.corrupt(batch) if model.training else batch for name, batch in batches.items() if batch}
+    shown = {
+        name: task.corrupt(batch) if model.training else batch for name, batch in batches.items() if batch
+    }
     heard = joined_pass(model, shown)
     losses = {
         name: terms[name][0] * task_loss(task, outputs, batches[name])

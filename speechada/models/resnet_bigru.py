@@ -115,7 +115,7 @@ class _ResidualBlock(nn.Module):
         self.size = size
         self.first = size.build(inputs)
         self.second = size._replace(freq_stride=1, time_stride=1).build(size.channels)
-        self.norm = _FrameNorm((bins, size.channels))
+        self.norm = _FrameNorm([bins, size.channels])
         keeps_shape = inputs == size.channels and size.stride == (1, 1)
         self.shortcut = nn.Identity() if keeps_shape else size._replace(freq=1, time=1).build(inputs)
 

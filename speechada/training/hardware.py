@@ -21,7 +21,9 @@ class Hardware:
     def autocast(self) -> AbstractContextManager[object]:
         # A cached copy of a weight would carry its gradient, or its lack, from a frozen call to another.
         half = self.precision != "fp32"
-        return torch.autocast(self.device.type, _DTYPES.get(self.precision), enabled=half, cache_enabled=False)
+        return torch.autocast(
+            self.device.type, _DTYPES.get(self.precision), enabled=half, cache_enabled=False
+        )
 
     def scaler(self) -> torch.amp.GradScaler:
         # Also under bf16 on CUDA, where autocast may run cuDNN's RNNs in fp16.

@@ -68,7 +68,9 @@ class RunFolder:
     def refuse_foreign(self, *also: str) -> None:
         """For a folder that this command did not start: stop unless nothing in it would be overwritten."""
         if found := [name for name in dict.fromkeys([*_OURS, *also]) if (self.path / name).exists()]:
-            raise InputError(f"{self.path} already holds {', '.join(found)} from other work. Use another folder.")
+            raise InputError(
+                f"{self.path} already holds {', '.join(found)} from other work. Use another folder."
+            )
 
     def pin_inputs(self, digests: Mapping[str, str]) -> None:
         """Note what the run reads, or refuse to go on with anything but what it started with."""

@@ -82,7 +82,8 @@ class Trainer:
         self.scaler = workplace.hardware.scaler()
         self.state = StageState()
         self._peak_rates = {
-            name: [group["lr"] for group in optimizer.param_groups] for name, optimizer in self.optimizers.items()
+            name: [group["lr"] for group in optimizer.param_groups]
+            for name, optimizer in self.optimizers.items()
         }
         self._kept = nn.ModuleDict({"result": method.result(), **method.mappings()})
         self._best: dict[str, Tensor] = {}
@@ -198,7 +199,9 @@ class Trainer:
             # Of two that tie, the later has trained for longer.
             if state.best_score is None or sign * score >= sign * state.best_score:
                 state.best_score, state.best_step = score, state.step
-                self._best = {key: value.to("cpu", copy=True) for key, value in self._kept.state_dict().items()}
+                self._best = {
+                    key: value.to("cpu", copy=True) for key, value in self._kept.state_dict().items()
+                }
 
     def _check_losses(self) -> None:
         totals = self.state.unrecorded_losses

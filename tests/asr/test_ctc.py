@@ -26,7 +26,9 @@ def test_a_wide_beam_and_the_loss_agree_with_every_path_summed(seed, frames):
     totals = every_label(logits[0, :frames].softmax(-1).tolist())
     best = max(totals, key=totals.get)
     assert beam_search(outputs, 100) == [best]
-    assert ctc_loss(outputs, [best]).item() == pytest.approx(-math.log(totals[best]) / max(1, len(best)), rel=1e-4)
+    assert ctc_loss(outputs, [best]).item() == pytest.approx(
+        -math.log(totals[best]) / max(1, len(best)), rel=1e-4
+    )
 
 
 def test_the_beam_finds_what_greedy_decoding_misses():

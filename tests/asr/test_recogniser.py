@@ -17,14 +17,18 @@ def test_set(trained_run):
     return prepare_synthetic(trained_run[1]["data_folder"], 3, 12)["target_test"]
 
 
-def test_a_moved_model_transcribes_the_same_alone_in_a_batch_and_in_its_run(trained_run, test_set, tmp_path, cli):
+def test_a_moved_model_transcribes_the_same_alone_in_a_batch_and_in_its_run(
+    trained_run, test_set, tmp_path, cli
+):
     model = shutil.copytree(trained_run[0] / "model", tmp_path / "moved")
     recogniser = speechada.Recogniser.load(model, device="cpu")
     alone = {each.id: recogniser.transcribe(each.audio) for each in test_set}
     write_manifest(tmp_path / "test.csv", test_set)
     status, lines, _ = cli("transcribe", model, tmp_path / "test.csv", "--device", "cpu")
     assert status == 0 and dict(line.split("\t") for line in lines.splitlines()) == alone
-    assert (trained_run[0] / "test/hyp.trn").read_text().splitlines() == [f"{t} ({n})" for n, t in alone.items()]
+    assert (trained_run[0] / "test/hyp.trn").read_text().splitlines() == [
+        f"{t} ({n})" for n, t in alone.items()
+    ]
 
 
 @pytest.mark.parametrize("method", ["acal", "vtln", "cmvn"])
@@ -34,7 +38,9 @@ def test_evaluate_and_retest_give_the_runs_figure(method, trained_run, test_set,
     settings |= {"output_folder": tmp_path / "run"}
     expected = speechada.train("demo", settings)["after"]["target_test"]
     write_manifest(tmp_path / "test.csv", test_set)
-    found = json.loads(cli("evaluate", tmp_path / "run/model", tmp_path / "test.csv", "--json", "--device=cpu")[1])
+    found = json.loads(
+        cli("evaluate", tmp_path / "run/model", tmp_path / "test.csv", "--json", "--device=cpu")[1]
+    )
     assert (found["metric"], found["error_rate"], found["utterances"]) == ("PER", expected, 48)
     again = json.loads(cli("retest", "demo", "--json", *tiny.words(settings))[1])
     assert again["target_test"]["error_rate"] == expected
@@ -42,13 +48,19 @@ def test_evaluate_and_retest_give_the_runs_figure(method, trained_run, test_set,
 
 def test_warp_search_undoes_much_of_a_shift_of_the_formants(trained_run, tmp_path):
     folder, settings = trained_run
-    settings = settings | {"method": "vtln", "source_model": folder / "source_model", "output_folder": tmp_path}
+    settings = settings | {
+        "method": "vtln",
+        "source_model": folder / "source_model",
+        "output_folder": tmp_path,
+    }
     results = speechada.train("demo", settings)
     assert results["after"]["target_test"] < 0.7 * results["before"]["target_test"]
 
 
 def test_a_long_recording_loses_nothing_at_its_cuts(trained_run, test_set, tmp_path):
-    soundfile.write(tmp_path / "long.flac", np.concatenate([soundfile.read(u.audio)[0] for u in test_set]), 16000)
+    soundfile.write(
+        tmp_path / "long.flac", np.concatenate([soundfile.read(u.audio)[0] for u in test_set]), 16000
+    )
     assert soundfile.info(tmp_path / "long.flac").duration > 50
     recogniser = speechada.Recogniser.load(trained_run[0] / "model")
     said = {"all": [phone for each in test_set for phone in each.phones]}

@@ -37,7 +37,9 @@ def test_silence_and_one_sample_are_finite():
 @pytest.mark.parametrize("config", [MEL, LINEAR], ids=["mel", "linear"])
 @pytest.mark.parametrize("factor", [0.8, 1.25])
 def test_a_warp_moves_a_tone_by_its_factor(config, factor):
-    warped = warp(log_spectrogram(tone(2000), config).float()[None], torch.tensor([[factor]]), config.centres())
+    warped = warp(
+        log_spectrogram(tone(2000), config).float()[None], torch.tensor([[factor]]), config.centres()
+    )
     assert warped[0, :, 20].argmax() == log_spectrogram(tone(2000 * factor), config)[:, 20].argmax()
 
 

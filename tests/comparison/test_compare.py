@@ -22,7 +22,10 @@ def test_each_seed_has_one_source_model_for_all_methods(compared):
     assert [(run["method"], run["seed"]) for run in comparison["runs"]] == [
         (method, seed) for seed in (5, 6) for method in ("acal", "source_only", "fine_tune")
     ]
-    sources = [{(run / "source_model/model.safetensors").read_bytes() for run in folder.glob(f"runs/*/seed_{seed}")} for seed in (5, 6)]
+    sources = [
+        {(run / "source_model/model.safetensors").read_bytes() for run in folder.glob(f"runs/*/seed_{seed}")}
+        for seed in (5, 6)
+    ]
     assert [len(each) for each in sources] == [1, 1] and sources[0] != sources[1]
     assert len(list(folder.rglob("pretrain.pt"))) == 2
 
@@ -30,7 +33,9 @@ def test_each_seed_has_one_source_model_for_all_methods(compared):
 def test_rows_are_measured_against_the_best_baseline(compared):
     comparison = compared[2]
     rows = {row["name"]: row for row in comparison["rows"]}
-    rates = {name: mean(r["after"]["target_test"] for r in comparison["runs"] if r["row"] == name) for name in rows}
+    rates = {
+        name: mean(r["after"]["target_test"] for r in comparison["runs"] if r["row"] == name) for name in rows
+    }
     assert rates["fine_tune"] < rates["source_only"]
     assert {row["against"] for row in rows.values()} == {"fine_tune"}
     for name in ("acal", "source_only"):
@@ -51,7 +56,9 @@ def test_repeating_the_command_trains_nothing(compared, cli):
 
 def test_a_row_that_cannot_run_stops_all_before_any_training(tiny_demo, tmp_path):
     with pytest.raises(speechada.InputError, match="method=pooled learns from target labels"):
-        speechada.compare("demo", tmp_path, methods=["acal", "pooled"], settings=tiny_demo | {"target_labels": 0})
+        speechada.compare(
+            "demo", tmp_path, methods=["acal", "pooled"], settings=tiny_demo | {"target_labels": 0}
+        )
     assert not list(tmp_path.rglob("*.pt"))
 
 
@@ -60,8 +67,15 @@ def test_a_row_without_labels_meets_only_baselines_without_labels(tiny_demo, tmp
         "rows:\n  a: {method: acal}\n  b: {method: pooled, paper: {target_test: 1.5}}\n"
         "  c: {method: acal, target_labels: 0}\n  d: {method: vtlp, target_labels: 0, seeds: 1}\n"
     )
-    rows = speechada.compare("demo", tmp_path / "out", preset=tmp_path / "rows.yaml", seeds=2, settings=tiny_demo)["rows"]
-    assert [(row["against"], row["seeds"]) for row in rows] == [("b", [0, 1]), ("b", [0, 1]), ("d", [0, 1]), ("d", [0])]
+    rows = speechada.compare(
+        "demo", tmp_path / "out", preset=tmp_path / "rows.yaml", seeds=2, settings=tiny_demo
+    )["rows"]
+    assert [(row["against"], row["seeds"]) for row in rows] == [
+        ("b", [0, 1]),
+        ("b", [0, 1]),
+        ("d", [0, 1]),
+        ("d", [0]),
+    ]
     assert rows[1]["paper"] == {"target_test": 1.5}
 
 

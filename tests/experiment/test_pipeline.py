@@ -47,7 +47,9 @@ def test_a_changed_config_is_refused_with_the_difference(trained_run, cli):
 
 def test_a_given_source_model_gives_the_same_run(trained_run, tmp_path):
     folder, settings = trained_run
-    results = speechada.train("demo", settings | {"source_model": folder / "source_model", "output_folder": tmp_path})
+    results = speechada.train(
+        "demo", settings | {"source_model": folder / "source_model", "output_folder": tmp_path}
+    )
     assert results["seconds"]["pretrain"] == 0
     assert tiny.weights_of(tmp_path / "model") == tiny.weights_of(folder / "model")
 
@@ -56,7 +58,9 @@ def test_a_given_source_model_gives_the_same_run(trained_run, tmp_path):
 def test_every_method_runs_from_the_same_source_model(method, tiny_demo, tmp_path, source_weights):
     speechada.train("demo", tiny_demo | {"method": method, "output_folder": tmp_path})
     assert tiny.weights_of(tmp_path / "source_model") == source_weights
-    untouched = tiny.weights_of(tmp_path / "model")["model.safetensors"] == source_weights["model.safetensors"]
+    untouched = (
+        tiny.weights_of(tmp_path / "model")["model.safetensors"] == source_weights["model.safetensors"]
+    )
     assert untouched == (method in ("source_only", "vtln"))
 
 
@@ -67,7 +71,9 @@ def source_weights(tiny_demo, tmp_path_factory):
     return tiny.weights_of(folder / "model")
 
 
-@pytest.mark.parametrize("sets", [["mapped"], ["target", "mapped"], ["target", "source", "mapped"], ["target", "source"]])
+@pytest.mark.parametrize(
+    "sets", [["mapped"], ["target", "mapped"], ["target", "source", "mapped"], ["target", "source"]]
+)
 def test_train_on_trains_a_fresh_model_on_just_those_sets(sets, tiny_demo, tmp_path):
     speechada.train("demo", tiny_demo | {"method": "acal_paper", "train_on": sets, "output_folder": tmp_path})
     last = RunFolder(tmp_path).read_metrics()[-1]
@@ -76,7 +82,9 @@ def test_train_on_trains_a_fresh_model_on_just_those_sets(sets, tiny_demo, tmp_p
 
 
 @pytest.mark.parametrize("method", ["acal", "acal_paper", "self_training", "vtlp"])
-def test_without_target_labels_scrambled_transcripts_change_nothing(method, trained_run, tiny_splits, tmp_path):
+def test_without_target_labels_scrambled_transcripts_change_nothing(
+    method, trained_run, tiny_splits, tmp_path
+):
     chance = random.Random(0)
     scrambled = {
         name: [replace(u, phones=tuple(chance.choices(["new", *u.phones], k=9))) for u in part]
@@ -100,7 +108,12 @@ def shorten(path):
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
-    [(truncate, "truncated"), (lambda p: p.write_bytes(b""), "empty"), (shorten, "too short"), (lambda p: p.unlink(), "bad.wav")],
+    [
+        (truncate, "truncated"),
+        (lambda p: p.write_bytes(b""), "empty"),
+        (shorten, "too short"),
+        (lambda p: p.unlink(), "bad.wav"),
+    ],
 )
 def test_bad_audio_stops_the_run_before_it_trains(spoil, cause, tiny_splits, tmp_path, cli):
     first, *others = tiny_splits["source_train"]
@@ -123,7 +136,11 @@ def test_bad_audio_stops_the_run_before_it_trains(spoil, cause, tiny_splits, tmp
         (["method=pooled", "train_on=[mapped]"], "has no generator"),
         (["method.bands=24"], "too small for the discriminator"),
         (["device=tpu"], "not a device"),
-        pytest.param(["device=cuda"], "needs a CUDA GPU", marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has a GPU")),
+        pytest.param(
+            ["device=cuda"],
+            "needs a CUDA GPU",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has a GPU"),
+        ),
     ],
 )
 def test_a_run_that_cannot_work_says_why_and_leaves_its_folder_free(words, cause, tiny_demo, tmp_path, cli):

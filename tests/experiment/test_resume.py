@@ -37,7 +37,9 @@ def train(settings, fatal_rename=None, started=None):
 def context():
     """Children start with torch already imported, so that a kill lands in the run and not in an import."""
     context = get_context("forkserver")
-    context.set_forkserver_preload(["speechada.experiment.pipeline", "speechada.asr.experiment", "torch._dynamo"])
+    context.set_forkserver_preload(
+        ["speechada.experiment.pipeline", "speechada.asr.experiment", "torch._dynamo"]
+    )
     return context
 
 
@@ -49,7 +51,12 @@ def finish(context, *arguments):
 
 
 def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(context, tiny_demo, tiny_splits, tmp_path):
-    settings = tiny_demo | {"pretrain.steps": 9, "adapt.steps": 12, "checkpoint_every": 2, "target_labels": 0.5}
+    settings = tiny_demo | {
+        "pretrain.steps": 9,
+        "adapt.steps": 12,
+        "checkpoint_every": 2,
+        "target_labels": 0.5,
+    }
     settings |= {"adapt.validations": 4, "augment.time_masks": 1, "augment.speed": [0.9, 1.1]}
     whole, broken = tmp_path / "whole", tmp_path / "broken"
     assert finish(context, settings | {"output_folder": whole}) == 0

@@ -27,7 +27,9 @@ def guess(model, x):
 
 def ctc(model, x, y):
     scores = log_posteriors(model, x)
-    return torch.nn.functional.ctc_loss(scores[:, None], torch.tensor([y], dtype=torch.long), [len(scores)], [len(y)])
+    return torch.nn.functional.ctc_loss(
+        scores[:, None], torch.tensor([y], dtype=torch.long), [len(scores)], [len(y)]
+    )
 
 
 def l_task(model, xs, ys, *generators):
@@ -42,7 +44,9 @@ def probability_real(discriminator, x):
 
 def l_discriminator(discriminator, reals, xs, generator):
     real = sum(probability_real(discriminator, x).log().mean() for x in reals) / len(reals)
-    fake = sum((1 - probability_real(discriminator, through(x, generator))).log().mean() for x in xs) / len(xs)
+    fake = sum((1 - probability_real(discriminator, through(x, generator))).log().mean() for x in xs) / len(
+        xs
+    )
     return -real - fake
 
 
@@ -59,7 +63,9 @@ def l_consistency(model, xs, generator):
     for x in xs:
         p, q = log_posteriors(model, x), log_posteriors(model, through(x, generator))
         for student, teacher in ((p, q), (q, p)):
-            total += torch.nn.functional.kl_div(student, teacher.detach(), log_target=True, reduction="batchmean")
+            total += torch.nn.functional.kl_div(
+                student, teacher.detach(), log_target=True, reduction="batchmean"
+            )
     return total / (2 * len(xs))
 
 

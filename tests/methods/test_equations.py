@@ -35,7 +35,9 @@ def build(name, schedule=None, **settings):
     config = load_config(find_recipe("demo"), overrides).method
     torch.manual_seed(0)
     task = tiny.task()
-    method = config.build(Start(task, schedule or Schedule(averaging=0.9), task.new_model(), task.new_model()))
+    method = config.build(
+        Start(task, schedule or Schedule(averaging=0.9), task.new_model(), task.new_model())
+    )
     # Away from the identity and from each other, or a swap of two networks would not show.
     with torch.no_grad():
         for parameter in method.parameters():
@@ -51,7 +53,9 @@ def check(method, target, losses, objectives, step=0):
     assert {name: loss.item() for name, loss in found.items()} == pytest.approx(expected, rel=1e-4)
     for name, network in method.named_children():
         ours, theirs = gradients(sum(found.values()), network), gradients(objectives.get(name), network)
-        torch.testing.assert_close(ours, theirs, rtol=2e-3, atol=2e-5, msg=lambda text, n=name: f"{n}: {text}")
+        torch.testing.assert_close(
+            ours, theirs, rtol=2e-3, atol=2e-5, msg=lambda text, n=name: f"{n}: {text}"
+        )
 
 
 def adversarial(m, target):
@@ -194,7 +198,14 @@ def test_acal(labels, step):
 
 @pytest.mark.parametrize(
     ("name", "source_weight", "target_weight"),
-    [("fine_tune", 0, 1), ("target_only", 0, 1), ("pooled", 1, 0.5), ("pooled_vtlp", 1, 0.5), ("vtlp", 1, 0), ("cmvn", 1, 0)],
+    [
+        ("fine_tune", 0, 1),
+        ("target_only", 0, 1),
+        ("pooled", 1, 0.5),
+        ("pooled_vtlp", 1, 0.5),
+        ("vtlp", 1, 0),
+        ("cmvn", 1, 0),
+    ],
 )
 def test_supervised(name, source_weight, target_weight):
     m, target = build(name), tiny.dataset("target", [19, 24])

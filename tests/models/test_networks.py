@@ -61,7 +61,9 @@ def test_an_utterance_gives_the_same_alone_and_in_any_batch(task, lengths):
 @pytest.mark.parametrize("kind", ["residual", "warped"])
 def test_generators_start_as_the_identity(kind):
     inputs = torch.randn(2, 64, 13)
-    torch.testing.assert_close(SMALL.new_generators(kind)[1](inputs, torch.tensor([13, 13])), inputs, atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        SMALL.new_generators(kind)[1](inputs, torch.tensor([13, 13])), inputs, atol=1e-4, rtol=0
+    )
 
 
 def test_each_discriminator_sees_only_its_band():
@@ -74,7 +76,11 @@ def test_each_discriminator_sees_only_its_band():
 def test_the_paper_model_has_the_sizes_of_appendix_b():
     with torch.device("meta"):
         task = real_task("paper")
-        model, generator, discriminator = task.new_model(), task.new_generators("plain")[0], task.new_discriminator(3)
+        model, generator, discriminator = (
+            task.new_model(),
+            task.new_generators("plain")[0],
+            task.new_discriminator(3),
+        )
 
     def size(conv):
         return conv.out_channels, *conv.kernel_size[::-1], *conv.stride[::-1]
@@ -88,7 +94,9 @@ def test_the_paper_model_has_the_sizes_of_appendix_b():
         *((8, 3, 3, 1, 1), (16, 3, 3, 1, 1), (32, 3, 3, 2, 2), (64, 3, 3, 2, 2))
     ]
     assert discriminator.widths == [54, 54, 53]
-    assert [size(conv) for conv in discriminator.judges[0][:8:2]] == [(n, 4, 4, 2, 2) for n in (8, 16, 32, 64)]
+    assert [size(conv) for conv in discriminator.judges[0][:8:2]] == [
+        (n, 4, 4, 2, 2) for n in (8, 16, 32, 64)
+    ]
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():

@@ -20,7 +20,10 @@ def test_the_gpu_gives_the_cpus_losses_and_gradients(source_model_lr, monkeypatc
     task = tiny.task(speed=[0.9, 1.1], warp=[0.9, 1.1], time_masks=1)
     config = CycleConfig(generators="warped", source_model_lr=source_model_lr, consistency_weight=1)
     original = config.build(Start(task, Schedule(), task.new_model(), task.new_model()))
-    data = {"source": tiny.dataset("source", [23, 17]), "target": tiny.dataset("target", [19, 24], [True, False])}
+    data = {
+        "source": tiny.dataset("source", [23, 17]),
+        "target": tiny.dataset("target", [19, 24], [True, False]),
+    }
     found = []
     for device in ("cpu", "cuda"):
         method = deepcopy(original).to(device)
@@ -36,7 +39,9 @@ def test_a_model_learns_on_the_gpu_and_runs_on_the_cpu(trained_run, tiny_splits,
     results = speechada.train("demo", settings)
     assert results["after"]["target_test"] < results["before"]["target_test"]
     audio = tiny_splits["target_test"][0].audio
-    texts = [speechada.Recogniser.load(tmp_path / "model", device=d).transcribe(audio) for d in ("cpu", "cuda")]
+    texts = [
+        speechada.Recogniser.load(tmp_path / "model", device=d).transcribe(audio) for d in ("cpu", "cuda")
+    ]
     assert texts[0] == texts[1]
 
 

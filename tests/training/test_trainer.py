@@ -16,7 +16,10 @@ from speechada.training.settings import Schedule
 from speechada.training.trainer import Trainer, Validation, Workplace
 from tests import tiny
 
-SOURCE, TARGET = tiny.dataset("source", [23, 17, 20, 30, 12, 19]), tiny.dataset("target", [19, 24, 31], [True, False, True])
+SOURCE, TARGET = (
+    tiny.dataset("source", [23, 17, 20, 30, 12, 19]),
+    tiny.dataset("target", [19, 24, 31], [True, False, True]),
+)
 CPU = torch.device("cpu")
 
 
@@ -52,9 +55,13 @@ def test_dev_picks_the_weights_or_else_the_last_are_kept(tmp_path, select_by, ke
         seen.append(model.output.bias.detach().clone())
         return {"dev": [5, 2, 3, 4][len(seen) - 1]}
 
-    run = trainer(tmp_path, SupervisedConfig(), Schedule(steps=4, validations=4), SOURCE, Validation(score, select_by))
+    run = trainer(
+        tmp_path, SupervisedConfig(), Schedule(steps=4, validations=4), SOURCE, Validation(score, select_by)
+    )
     assert run.fit().best_step == kept + 1
-    assert [torch.equal(run.method.result().output.bias, bias) for bias in seen] == [n == kept for n in range(4)]
+    assert [torch.equal(run.method.result().output.bias, bias) for bias in seen] == [
+        n == kept for n in range(4)
+    ]
 
 
 @pytest.mark.parametrize("passes", [2, 3])
@@ -62,7 +69,9 @@ def test_accumulated_passes_make_the_same_update(tmp_path, passes):
     config = CycleConfig(generators="warped", source_weight=1, consistency_weight=1)
     found = []
     for accumulate in (1, passes):
-        run = trainer(tmp_path / str(accumulate), config, Schedule(steps=1, batch_size=5), accumulate=accumulate)
+        run = trainer(
+            tmp_path / str(accumulate), config, Schedule(steps=1, batch_size=5), accumulate=accumulate
+        )
         run.fit()
         moments = [state["exp_avg"] for each in run.optimizers.values() for state in each.state.values()]
         found.append(torch.cat([moment.flatten() for moment in moments]))
@@ -91,7 +100,10 @@ def test_idle_networks_do_not_move(tmp_path):
 
 def test_bf16_gives_nearly_the_losses_of_fp32(tmp_path):
     config, schedule = CycleConfig(generators="warped", pseudo_labels="none"), Schedule(steps=1)
-    losses = [trainer(tmp_path / p, config, schedule, precision=p).fit().records[0]["losses"] for p in ("fp32", "bf16")]
+    losses = [
+        trainer(tmp_path / p, config, schedule, precision=p).fit().records[0]["losses"]
+        for p in ("fp32", "bf16")
+    ]
     assert losses[1] != losses[0]
     assert losses[1] == pytest.approx(losses[0], rel=0.05)
 

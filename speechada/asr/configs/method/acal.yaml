@@ -1,4 +1,13 @@
-# ACAL with generators that start as the identity.
+# ACAL with every change that helped on AN4's dev speakers. docs/methods.md explains each.
 defaults: [acal_paper, _self_]
 
 generators: warped
+augmented: source_model
+pseudo_labels: teacher
+source_weight: 1
+target_weight: 0.5
+consistency_weight: 1
+source_model_lr: 0
+generator_lr: 1.0e-3
+discriminator_lr: 1.0e-3
+generator_every: 4
