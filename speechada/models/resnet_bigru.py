@@ -117,9 +117,11 @@ class _ResidualBlock(nn.Module):
         self.second = size._replace(freq_stride=1, time_stride=1).build(size.channels)
         self.norm = _FrameNorm([bins, size.channels])
         keeps_shape = inputs == size.channels and size.stride == (1, 1)
-        self.shortcut = nn.Identity() if keeps_shape else size._replace(freq=1, time=1).build(inputs)
+        self.shortcut = nn.Identity() if keeps_shape else nn.Conv2d(inputs, size.channels, 1)
 
     def forward(self, maps: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         lengths = strided_lengths(lengths, self.size.time_stride)
         change = self.second(zero_padding(self.first(maps).relu_(), lengths))
-        return zero_padding(self.norm(change + self.shortcut(maps)).relu_(), lengths), lengths
+        # Not a strided 1 x 1 convolution, whose backward pass corrupts memory in oneDNN's AVX2 kernels.
+        skipped = self.shortcut(maps[:, :, :: self.size.time_stride, :: self.size.freq_stride])
+        return zero_padding(self.norm(change + skipped).relu_(), lengths), lengths

@@ -13,10 +13,12 @@ def patch_size() -> Any:
 
 def conv_sizes(*, odd: bool) -> Any:
     def test(sizes: list[list[int]]) -> bool:
-        return bool(sizes) and all(_whole(size, 5) and (not odd or size[1] * size[2] % 2) for size in sizes)
+        return bool(sizes) and all(
+            _whole(size, 5) and size[1:3] != [1, 1] and (not odd or size[1] * size[2] % 2) for size in sizes
+        )
 
     wanted = f"a list of [channels, freq, time, freq stride, time stride], each from 1 to {MAX_SIZE}"
-    return checked([], test, wanted + (", with odd kernels" if odd else ""))
+    return checked([], test, f"{wanted}, with {'odd ' * odd}kernels larger than 1 x 1")
 
 
 def _whole(size: list[int], count: int) -> bool:
