@@ -13,10 +13,8 @@ from filelock import FileLock, Timeout
 from speechada.errors import InputError
 from speechada.files import PARTIAL, remove, write_json, write_text
 
-_OURS = (
-    *("checkpoints", "model", "source_model", "test", "illustrations"),
-    *("results.json", "metrics.jsonl", "comparison.json", "report.html"),
-)
+_OUR_FOLDERS = ("checkpoints", "model", "source_model", "test", "illustrations")
+_OURS = (*_OUR_FOLDERS, "results.json", "metrics.jsonl", "comparison.json", "report.html")
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,9 @@ class RunFolder:
         except Timeout:
             raise InputError(f"Another run is using {self.path}. Wait, or use another folder.") from None
         try:
-            for leftover in [*self.path.glob(f".*{PARTIAL}"), *self.path.glob(f"checkpoints/.*{PARTIAL}")]:
-                remove(leftover)
+            for place in ("", *(f"{name}/**/" for name in _OUR_FOLDERS)):
+                for leftover in list(self.path.glob(f"{place}.*{PARTIAL}")):
+                    remove(leftover)
             yield
         finally:
             lock.release()
