@@ -29,8 +29,15 @@ adapt:
   validations: 20
 
 augment:  # For every method alike.
+  warp: [0.9, 1.1]
   speed: [0.9, 1.1]
   freq_masks: 2
   time_masks: 2
+
+per_method:  # The paper pretrains a recogniser in each domain.
+  acal_paper: &as_in_the_paper {method.start: target}
+  rcal: *as_in_the_paper
+  cyclegan: *as_in_the_paper
+  md_cyclegan: *as_in_the_paper
 
 checkpoint_every: 500

@@ -29,7 +29,9 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
         for part, key in (("train", domain), ("dev", f"{domain}_dev"), ("test", f"{domain}_test")):
             if path := getattr(config.data, key):
                 try:
-                    corpus = read_corpus(Path(path), where, root, lexicon=lexicon)
+                    # A held-out set may have been cut out already, and so lack the column.
+                    lenient = part != "train"
+                    corpus = read_corpus(Path(path), where, root, lexicon=lexicon, lenient_where=lenient)
                     splits[f"{domain}_{part}"] = corpus.usable(config.skip_bad)
                 except InputError as error:
                     errors.append(str(error))

@@ -67,12 +67,14 @@ def read_corpus(
     max_seconds: float | None = MAX_SECONDS,
     lexicon: Lexicon | None = None,
     thorough: bool = True,
+    lenient_where: bool = False,
 ) -> Corpus:
     """Read a manifest, a Kaldi folder, a folder of audio or one audio file, and check it.
 
     Rows for which a filter in `where` fails are left out before their audio is opened. `data_root` is where
     relative paths start. With a `lexicon`, phones come from the words. `thorough=False` leaves out what
-    only training needs: decoding all the audio, and checking that each transcript fits.
+    only training needs: decoding all the audio, and checking that each transcript fits. With
+    `lenient_where`, a filter on a column that this corpus lacks is passed over, with a warning.
 
     What is wrong with a row becomes a problem. What leaves the whole corpus in doubt raises InputError.
     """
@@ -84,7 +86,8 @@ def read_corpus(
     if not listing.rows:
         raise InputError(f"{path} lists no utterances")
     name_rows(listing.rows)
-    rows, unjudged = select(str(path), listing.rows, [c for c in conditions if c.key != "duration"])
+    by_column = [condition for condition in conditions if condition.key != "duration"]
+    rows, unjudged = select(str(path), listing.rows, by_column, lenient_where)
     reader = _RowReader(
         choose_base(listing, data_root),
         _has_decimal_commas(listing),

@@ -53,15 +53,19 @@ def _comparable(key: str, text: str) -> str | float:
     return fold(text.strip()) if value is None else value
 
 
-def select(corpus: str, rows: list[Row], conditions: Sequence[Condition]) -> tuple[list[Row], list[Problem]]:
+def select(
+    corpus: str, rows: list[Row], conditions: Sequence[Condition], lenient: bool = False
+) -> tuple[list[Row], list[Problem]]:
     """The rows for which every condition holds, and a warning about those that could not be judged."""
     columns = list(dict.fromkeys(key for row in rows for key in row.cells))
     problems = []
     for condition in conditions:
         if condition.key not in columns:
-            raise InputError(
-                f"{corpus} has no column for the filter {condition.text!r}; it has {some(columns, 30)}"
-            )
+            lack = f"has no column for the filter {condition.text!r}"
+            if not lenient:
+                raise InputError(f"{corpus} {lack}; it has {some(columns, 30)}")
+            problems.append(Problem(corpus, "", "filter", f"{lack}, which is not applied to it", fatal=False))
+            continue
         verdicts = [(row, condition.holds(row.get(condition.key))) for row in rows]
         if not any(verdict for _, verdict in verdicts):
             values = some(sorted({repr(row.get(condition.key)) for row in rows}), 12)
