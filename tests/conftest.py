@@ -1,4 +1,7 @@
 import os
+import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -59,5 +62,21 @@ def cli(capsys):
         capsys.readouterr()
         status = main([str(word) for word in words])
         return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def sclite():
+    """Run sclite on a details folder. Gives length, S, D and I for each speaker and for `Sum`."""
+    if not shutil.which("sclite") and not shutil.which("sctk"):
+        pytest.skip("needs NIST's sclite, which is in the package sctk")
+    program = "sclite" if shutil.which("sclite") else "sctk sclite"
+    command = f"{program} -r ref.trn trn -h hyp.trn trn -i rm -o rsum stdout".split()
+
+    def run(folder):
+        output = subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=30).stdout
+        row = r"\| *(\S+) *\| *\d+ +(\d+) *\| *\d+ +(\d+) +(\d+) +(\d+) "
+        return {name: tuple(map(int, counts)) for name, *counts in re.findall(row, output.decode("latin-1"))}
 
     return run

@@ -15,18 +15,26 @@ dev_speakers: [fclc, fjmd, fmjc, fsrb]
 pretrain:
   steps: 1500
   batch_size: 8
+  optimizer: muon
   lr: 4.0e-3
+  weight_decay: 0.1
 
 adapt:
   steps: 1000
   batch_size: 8
   target_batch_size: 4
-  lr: 3.0e-3
+  optimizer: muon
+  lr: 6.0e-3
+  weight_decay: 0.1
   averaging: 0.99
 
 augment:  # For every method alike.
+  warp: [0.9, 1.1]
   speed: [0.85, 1.15]
   freq_masks: 2
   time_masks: 2
+
+per_method:
+  acal: {adapt.batch_size: 4, adapt.target_batch_size: 2}
 
 checkpoint_every: 250

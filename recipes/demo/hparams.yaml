@@ -12,11 +12,15 @@ target_labels: 1.0
 
 pretrain:
   steps: 400
+  optimizer: muon
   lr: 4.0e-3
   validations: 4
 
 adapt:
   steps: 300
+  batch_size: 4
+  target_batch_size: 2
+  optimizer: muon
   lr: 3.0e-3
   averaging: 0.99
   validations: 4

@@ -1,6 +1,6 @@
 """CTC speech recognition as a Task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import torch
@@ -54,6 +54,10 @@ class SpeechTask(Task):
         if kind == "warped":
             back.undo_warp_of(there)
         return there, back
+
+    def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
+        if isinstance(generator, Generator) and generator.kind == "warped":
+            generator.search_warp(merit)
 
     def new_discriminator(self, bands: int) -> nn.Module:
         return BandDiscriminators(self.model.discriminator, self.model.spectrogram.bins, bands)

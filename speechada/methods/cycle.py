@@ -4,8 +4,10 @@ Equation numbers are those of Hosseini-Asl et al., "Augmented Cyclic Adversarial
 Resource Domain Adaptation". M_T is `self.model`.
 """
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import islice
 from typing import ClassVar
 
 import torch
@@ -13,9 +15,11 @@ from torch import Tensor, nn
 
 from speechada.methods.adversarial import gan_losses
 from speechada.methods.passes import Terms, frozen, mapped, pseudo_labelled, task_losses
-from speechada.training.batch import Batch
+from speechada.training.batch import Batch, join
 from speechada.training.method import Method, MethodConfig, Start
 from speechada.training.settings import at_least, between, one_of
+
+_SEARCHED_ITEMS = 32
 
 
 @dataclass
@@ -36,6 +40,8 @@ class CycleConfig(MethodConfig):
     pseudo_labels_after: float = between(0, 1, 0.0)
     """The share of the steps that pass before there are any."""
     generators: str = one_of("plain", "residual", "warped")
+    search_start: bool = False
+    """`warped` generators start at the warp under which M_S is surest of the target. It needs no label."""
     bands: int = between(1, 64, 3)
     adversarial_weight: float = at_least(0, 1.0)
     cycle_weight: float = at_least(0, 1.0)
@@ -70,7 +76,7 @@ class Cycle(Method):
     def init_optimizers(self) -> dict[str, torch.optim.Optimizer]:
         config, optimizers = self.config, super().init_optimizers()
         if config.source_model_lr:
-            optimizers["source_model"] = self.adamw(self.source_model.parameters(), config.source_model_lr)
+            optimizers["source_model"] = self.task_optimizer(self.source_model, config.source_model_lr)
         for name, networks, rate in (
             ("generators", (self.g_st, self.g_ts), config.generator_lr),
             ("discriminators", (self.d_s, self.d_t), config.discriminator_lr),
@@ -85,6 +91,19 @@ class Cycle(Method):
 
     def mappings(self) -> dict[str, nn.Module]:
         return {"source_to_target": self.g_st, "target_to_source": self.g_ts}
+
+    @torch.no_grad()
+    def on_fit_start(self, coming: Iterator[dict[str, Batch]]) -> None:
+        if not self.config.search_start:
+            return
+        steps = -(-_SEARCHED_ITEMS // self.schedule.target_batch_size)
+        x_t = join([batches["target"] for batches in islice(coming, steps)])
+
+        def confidence() -> float:
+            heard = self.source_model(mapped(self.g_ts, x_t).inputs, x_t.lengths)
+            return self.task.pseudo_labels(heard)[1].mean().item()
+
+        self.task.search_generator(self.g_ts, confidence)
 
     def compute_objectives(self, batches: dict[str, Batch], step: int) -> dict[str, Tensor]:
         config, task = self.config, self.task

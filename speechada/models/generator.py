@@ -1,5 +1,7 @@
 """A spectrogram generator: a U-Net, behind a learned frequency warp if it is of that kind."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +12,8 @@ _KNOTS = 4
 # Adam moves every weight by about its learning rate. The warp is a few weights with far to go.
 _WARP_GAIN = 10.0
 _KNOT_GAIN = 2.0
+_SEARCHED_LOGS = sorted((0.05 * step for step in range(-6, 7)), key=abs)
+"""Warp factors of 0.74 to 1.35. Of two that tie, the one nearer the identity comes first and wins."""
 
 
 class Generator(nn.Module):
@@ -31,6 +35,14 @@ class Generator(nn.Module):
     def undo_warp_of(self, other: "Generator") -> None:
         """Share the other's warp, inverted, so that what either direction learns of it serves both."""
         self.log_factor, self.knots, self.sign = other.log_factor, other.knots, -other.sign
+
+    @torch.no_grad()
+    def search_warp(self, merit: Callable[[], float]) -> None:
+        def tried(log_factor: float) -> float:
+            self.log_factor.fill_(log_factor / _WARP_GAIN)
+            return merit()
+
+        self.log_factor.fill_(max(_SEARCHED_LOGS, key=tried) / _WARP_GAIN)
 
     def factors(self) -> Tensor:
         """The warp factor at each bin, `[1, freq]`."""

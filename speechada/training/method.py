@@ -1,7 +1,7 @@
 """The Method contract: networks, their optimisers, and the losses of one update."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.training.batch import Batch
+from speechada.training.muon import Muon
 from speechada.training.settings import Schedule, one_of
 from speechada.training.task import Domain, Task
 
@@ -68,7 +69,7 @@ class Method(nn.Module, ABC):
 
     def init_optimizers(self) -> dict[str, torch.optim.Optimizer]:
         """Optimisers at their peak rates. The Trainer applies the schedule, and clips each on its own."""
-        return {"model": self.adamw(self.model.parameters())}
+        return {"model": self.task_optimizer(self.model)}
 
     def idle_optimizers(self, step: int) -> set[str]:
         """Those that sit this update out. No loss of the update may reach their weights."""
@@ -82,6 +83,9 @@ class Method(nn.Module, ABC):
         """The generators to keep beside the result, as `source_to_target` and `target_to_source`."""
         return {}
 
+    def on_fit_start(self, coming: Iterator[dict[str, Batch]]) -> None:
+        """Called in eval mode before the first update, with each step's batches, whole, to read ahead in."""
+
     def on_fit_batch_end(self, step: int) -> None:
         """Called after the optimisers have made update number `step`, counted from 1."""
         if self.averaged is not None:
@@ -92,8 +96,9 @@ class Method(nn.Module, ABC):
                 for kept, current in zip(self.averaged.buffers(), self.model.buffers(), strict=True):
                     kept.copy_(current)
 
-    def adamw(self, parameters: Iterable[nn.Parameter], scale: float = 1.0) -> torch.optim.Optimizer:
+    def task_optimizer(self, model: nn.Module, scale: float = 1.0) -> torch.optim.Optimizer:
         """The optimiser of a task model, at `scale` times the schedule's rate."""
-        return torch.optim.AdamW(
-            parameters, self.schedule.lr * scale, weight_decay=self.schedule.weight_decay, fused=True
-        )
+        rate, decay = self.schedule.lr * scale, self.schedule.weight_decay
+        if self.schedule.optimizer == "muon":
+            return Muon(model, rate, decay)
+        return torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)

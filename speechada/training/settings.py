@@ -54,6 +54,8 @@ class Schedule:
     batch_size: int = between(1, 65536, 8)
     """Source items in one update, over all processes and accumulated passes."""
     target_batch_size: int = between(1, 65536, 4)
+    optimizer: str = one_of("adamw", "muon")
+    """Of the task models. Generators and discriminators always have Adam."""
     lr: float = at_least(0, 1e-3)
     weight_decay: float = at_least(0, 0.01)
     warmup: float = between(0, 1, 0.05)

@@ -1,7 +1,7 @@
 """The Task contract: what a model's output means, and all else a Method must know about its data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from torch import Tensor, nn
@@ -44,6 +44,10 @@ class Task(ABC):
     @abstractmethod
     def new_discriminator(self, bands: int) -> nn.Module:
         """A judge of `discriminator_view`s, with one logit for each band: `[batch, bands]`."""
+
+    def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
+        """Try a few coarse settings of a new generator, and leave it at the one with the most `merit()`."""
+        return
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         """What a discriminator is shown of each item. Neither length nor padding may show in it."""

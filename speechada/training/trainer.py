@@ -123,6 +123,9 @@ class Trainer:
                 self.scaler.load_state_dict(saved["scaler"])
             self.state, self._best = StageState(**saved["state"]), saved["best"]
             logger.info("%s: resuming after step %d of %d", self.stage, self.state.step, self.schedule.steps)
+        else:
+            device, steps = self.workplace.hardware.device, range(self.schedule.steps)
+            self.method.eval().on_fit_start(self.sampler.batches(step, 0, 1, device) for step in steps)
         self.workplace.processes.wait()
         self.method.train()
         self._clock = time.perf_counter(), time.process_time()

@@ -1,34 +1,17 @@
 import io
 import tarfile
 
-import numpy as np
 import pytest
-import soundfile
 
 from speechada.corpora import an4
 from speechada.corpora.an4 import DEV_SPEAKERS, TARGET_SPEAKERS, prepare_an4
 from speechada.errors import InputError
+from tests.corpora.an4_tree import write_an4
 
 
 @pytest.fixture(autouse=True)
 def no_network(monkeypatch, tmp_path):
     monkeypatch.setattr(an4, "URL", (tmp_path / "an4.tar.gz").as_uri())
-
-
-def write_an4(root, suffix="wav"):
-    parts = {"train": [*TARGET_SPEAKERS, *DEV_SPEAKERS, "fbbh", "maaa", "mbbb"], "test": ["fcaw", "marh"]}
-    (root / "etc").mkdir(parents=True)
-    (root / "etc/an4.dic").write_text("A AH\nA(2) EY\nONE HH W AH N\nONE(2) W AH N\n")
-    for part, speakers in parts.items():
-        stems = [f"{part}_clstk/{speaker}/an1-{speaker}-b" for speaker in speakers]
-        (root / f"etc/an4_{part}.fileids").write_text("\n".join(stems))
-        lines = [f"<s> A ONE </s> (an1-{speaker}-b)" for speaker in speakers]
-        (root / f"etc/an4_{part}.transcription").write_text("\n".join(lines))
-        for stem in stems:
-            path = root / f"wav/{stem}.{suffix}"
-            path.parent.mkdir(parents=True)
-            soundfile.write(path, np.zeros(8000), 16000, format="NIST" if suffix == "sph" else "WAV")
-    return root
 
 
 def speakers(utterances):

@@ -8,6 +8,8 @@ import soundfile
 import torch
 
 import speechada
+from speechada.asr.card import read_card
+from speechada.asr.model_folder import load_generator
 from speechada.corpora.manifest import write_splits
 from speechada.experiment.compose import choices
 from speechada.experiment.experiment import find_task
@@ -33,6 +35,12 @@ def test_a_run_learns_and_leaves_the_documented_folder(trained_run):
     assert set(names.split()) <= {path.name for path in folder.iterdir()}
     scored = speechada.score(folder / "test/ref.trn", folder / "test/hyp.trn")
     assert scored["error_rate"] == results["after"]["target_test"]
+
+
+def test_sclite_agrees_with_a_runs_figure(trained_run, sclite):
+    results = json.loads((trained_run[0] / "results.json").read_text())
+    length, *errors = sclite(trained_run[0] / "test")["Sum"]
+    assert 100 * sum(errors) / length == pytest.approx(results["after"]["target_test"], abs=0.1)
 
 
 def test_a_changed_config_is_refused_with_the_difference(trained_run, cli):
@@ -170,3 +178,11 @@ def test_symbols_that_only_the_target_has_get_outputs(tiny_splits, tmp_path):
     results = speechada.train("demo", own(tiny_splits | {"target_train": target}, tmp_path))
     assert "The adapted model has new outputs for 'click' (6)." in results["notes"]
     assert json.loads((tmp_path / "run/model/model.json").read_text())["tokens"][-1] == "click"
+
+
+def test_acal_finds_the_warp_between_the_groups_without_labels(trained_run, tmp_path):
+    folder, settings = trained_run
+    settings = settings | {"source_model": folder / "source_model", "output_folder": tmp_path}
+    speechada.train("demo", settings | {"target_labels": 0, "adapt.steps": 16, "method.generator_lr": 0})
+    generator = load_generator(tmp_path / "model", read_card(tmp_path / "model"), "source_to_target")
+    assert 1.1 < generator.factors().mean() < 1.35

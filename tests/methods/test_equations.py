@@ -191,6 +191,7 @@ def test_acal(labels, step):
     mapping = adversarial(m, target) | {
         "cycle/source": l_task(m.source_model, x_s, y_s, m.g_st, m.g_ts),
         "cycle/target": 0.5 * l_task(m.model, x_t, y_t, m.g_ts, m.g_st),
+        "m_s/mapped_target": 0.5 * l_task(m.source_model, x_t, y_t, m.g_ts),
     }
     losses = recogniser | (mapping if step % 2 == 0 else {})
     check(m, target, losses, objectives_of(losses, *recogniser), step)

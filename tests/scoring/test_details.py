@@ -1,8 +1,5 @@
 import csv
 import random
-import re
-import shutil
-import subprocess
 
 import pytest
 from hypothesis import given
@@ -19,37 +16,6 @@ AWKWARD = [
 ]
 texts = st.sampled_from(AWKWARD) | st.text("".join(AWKWARD) + "ΣσςİßẞK-_", max_size=3)
 transcripts = st.lists(texts, max_size=6)
-
-
-@pytest.fixture
-def sclite():
-    """Run sclite on a details folder. Gives length, S, D and I for each speaker and for `Sum`."""
-    if not shutil.which("sclite") and not shutil.which("sctk"):
-        pytest.skip("needs NIST's sclite, which is in the package sctk")
-    program = ["sclite"] if shutil.which("sclite") else ["sctk", "sclite"]
-
-    def run(folder):
-        command = [
-            *program,
-            "-r",
-            "ref.trn",
-            "trn",
-            "-h",
-            "hyp.trn",
-            "trn",
-            "-i",
-            "rm",
-            "-o",
-            "rsum",
-            "stdout",
-        ]
-        output = subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=30).stdout
-        rows = re.findall(
-            r"\| *(\S+) *\| *\d+ +(\d+) *\| *\d+ +(\d+) +(\d+) +(\d+) ", output.decode("latin-1")
-        )
-        return {name: tuple(map(int, counts)) for name, *counts in rows}
-
-    return run
 
 
 def test_sclite_agrees_on_the_rate_and_the_speakers(sclite, tmp_path):

@@ -2,12 +2,14 @@
 defaults: [acal_paper, _self_]
 
 generators: warped
+search_start: true
 augmented: source_model
 pseudo_labels: teacher
+pseudo_labels_after: 0.2
 source_weight: 1
 target_weight: 0.5
 consistency_weight: 1
 source_model_lr: 0
 generator_lr: 1.0e-3
 discriminator_lr: 1.0e-3
-generator_every: 4
+generator_every: 8

@@ -1,0 +1,27 @@
+# What `speechada adapt` runs. choices.py sets the model and the numbers of steps from the data.
+corpus: own
+method: acal
+
+pretrain:
+  optimizer: muon
+  lr: 4.0e-3
+  weight_decay: 0.1
+
+adapt:
+  batch_size: 8
+  target_batch_size: 4
+  optimizer: muon
+  lr: 3.0e-3
+  weight_decay: 0.1
+  averaging: 0.99
+
+augment:
+  warp: [0.9, 1.1]
+  speed: [0.85, 1.15]
+  freq_masks: 2
+  time_masks: 2
+
+per_method:  # ACAL hears each utterance twice, real and mapped.
+  acal: {adapt.batch_size: 4, adapt.target_batch_size: 2}
+
+checkpoint_every: 250

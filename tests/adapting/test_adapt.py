@@ -1,0 +1,126 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import speechada
+from speechada.adapting.choices import sizes
+from speechada.adapting.verdict import pick, verdict
+from speechada.corpora.manifest import write_manifest
+from tests import tiny
+from tests.corpora.corpus_forms import write_form
+
+
+def corpora(folder, splits, change=lambda number, utterance: utterance):
+    """One manifest of all the source's speakers, and one of the target's."""
+    paths = []
+    for domain in ("source", "target"):
+        rows = [each for name, part in splits.items() if name.startswith(domain) for each in part]
+        paths.append(folder / f"{domain}.csv")
+        write_manifest(paths[-1], [change(*row) for row in enumerate(rows)] if domain == "target" else rows)
+    return paths
+
+
+def untranscribed(utterance):
+    return replace(utterance, phones=None, words=None)
+
+
+def test_the_command_says_its_plan_and_hands_back_the_best_on_dev(tiny_splits, trained_run, tmp_path, cli):
+    source, target = corpora(tmp_path, tiny_splits)
+    settings = {"source_model": trained_run[0] / "source_model", "adapt.steps": 20, "adapt.validations": 2}
+    words = [
+        "adapt",
+        "--source",
+        source,
+        "--target",
+        target,
+        "--out",
+        tmp_path / "run",
+        *tiny.words(settings),
+    ]
+    status, printed, progress = cli(*words)
+    assert status == 0, progress
+    assert "20 steps of supervised acal" in progress and "takes about" in progress
+    results = json.loads((tmp_path / "run/results.json").read_text())
+    rates = results["candidates"]
+    assert set(rates) == {"acal", "pooled_vtlp", "source_only"}
+    assert results["after"]["target_dev"] == rates[results["method"]] == min(rates.values())
+    assert f"Kept {results['method']}" in printed
+    winner = tiny.weights_of(tmp_path / "run/runs" / results["method"] / "seed_0/model")
+    assert tiny.weights_of(tmp_path / "run/model")["model.safetensors"] == winner["model.safetensors"]
+    assert speechada.convert(tmp_path / "run/model", tiny_splits["source_test"][0].audio, tmp_path / "mapped")
+    assert cli(*words)[:2] == (0, printed)
+
+
+def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, trained_run, tmp_path):
+    given = trained_run[0] / "source_model"
+    settings = {"source_model": given, "adapt.steps": 3, "adapt.lr": 3, "adapt.validations": 1}
+    results = speechada.adapt(*corpora(tmp_path, tiny_splits), tmp_path / "run", settings=settings)
+    assert results["method"] == "source_only" and "did not help" in results["verdict"][-1]
+    kept = tiny.weights_of(tmp_path / "run/model")["model.safetensors"]
+    assert kept == tiny.weights_of(given)["model.safetensors"]
+
+
+@pytest.mark.parametrize(
+    ("change", "kind", "said"),
+    [
+        (lambda number, each: untranscribed(each), "unsupervised", "The gain is unmeasured"),
+        (
+            lambda number, each: each if number % 3 else untranscribed(each),
+            "semi-supervised",
+            "test speakers",
+        ),
+    ],
+)
+def test_the_transcripts_that_exist_choose_the_kind_of_acal(change, kind, said, tiny_splits, tmp_path):
+    results = speechada.adapt(*corpora(tmp_path, tiny_splits, change), tmp_path / "run", settings=tiny.RUN)
+    assert results["supervision"] == kind
+    assert said in " ".join(results["verdict"])
+
+
+def test_filters_cut_two_groups_from_one_corpus_and_text_stays_text(tiny_splits, tmp_path):
+    rows = [replace(each, words="<script>é") for part in tiny_splits.values() for each in part]
+    corpus = write_form(tmp_path, "plain.csv", rows[:-1])
+    held_out = tmp_path / "held_out.csv"
+    held_out.write_text(f"file,text\n{rows[-1].audio},<script>\n")
+    high = ",".join({u.speaker for name in tiny_splits if "target" in name for u in tiny_splits[name]})
+    results = speechada.adapt(
+        corpus,
+        corpus,
+        tmp_path / "run",
+        target_test=held_out,
+        source_where=f"speaker!={high}",
+        target_where=f"speaker={high}",
+        settings=tiny.RUN,
+    )
+    assert results["metric"] == "CER" and results["data"]["target_test"].startswith("1 utterances")
+    page = (tmp_path / "run/report.html").read_text()
+    assert "<script" not in page and "&lt;" in page
+
+
+def test_a_speaker_in_both_train_and_test_is_refused_before_training(tiny_splits, tmp_path):
+    source, target = corpora(tmp_path, tiny_splits | {"target_train": tiny_splits["target_train"][1:]})
+    write_manifest(tmp_path / "test.csv", tiny_splits["target_train"][:1])
+    with pytest.raises(speechada.InputError, match=tiny_splits["target_train"][0].speaker):
+        speechada.adapt(
+            source, target, tmp_path / "run", target_test=tmp_path / "test.csv", settings=tiny.RUN
+        )
+    assert not list(tmp_path.rglob("checkpoints"))
+
+
+@pytest.mark.parametrize(
+    ("hours", "on_gpu", "model"),
+    [(1, False, "small"), (5, False, "small"), (1, True, "small"), (5, True, "paper")],
+)
+def test_only_hours_of_speech_on_a_gpu_get_the_papers_model(hours, on_gpu, model, tiny_splits):
+    source = [replace(tiny_splits["source_train"][0], duration=3.6)] * (1000 * hours)
+    assert sizes({"source_train": source}, on_gpu, None)["model"] == model
+
+
+def test_a_gain_on_dev_alone_is_called_optimistic():
+    runs = {
+        name: {"metric": "PER", "before": {"target_dev": 30}, "after": {"target_dev": rate}}
+        for name, rate in (("acal", 12), ("pooled_vtlp", 11), ("source_only", 30))
+    }
+    assert pick(runs, True) == "pooled_vtlp"
+    assert "optimistic" in verdict(runs, "pooled_vtlp", True)[-1]

@@ -1,0 +1,94 @@
+"""Every recipe and preset, at tiny size, on generated copies of its corpus."""
+
+import json
+import runpy
+import sys
+
+import pytest
+
+import speechada
+from speechada.comparison.plan import plan_runs
+from speechada.comparison.rows import choose_rows
+from speechada.experiment.recipes import recipes_folder
+from tests import tiny
+from tests.corpora.an4_tree import write_an4
+from tests.corpora.speechocean_tree import write_speechocean
+from tests.corpora.timit_trees import LAYOUTS, phones_of, write_timit
+
+RECIPES = recipes_folder()
+SMALL = {"model": "small", **tiny.RUN}
+CORPORA = {
+    "an4_acal": write_an4,
+    "speechocean_acal": write_speechocean,
+    "timit_acal": lambda root: write_timit(root, "upper"),
+    "demo": lambda root: root,
+}
+
+
+@pytest.fixture
+def script(monkeypatch, capsys, tmp_path):
+    """Run a recipe's script as `python` would, from a folder that has no hparams.yaml."""
+
+    def run(path, *words):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", [str(RECIPES / path), "hparams.yaml", *words])
+        with pytest.raises(SystemExit) as ended:
+            runpy.run_path(sys.argv[0], run_name="__main__")
+        return ended.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("recipe", sorted(path.parent.name for path in RECIPES.glob("*/hparams.yaml")))
+def test_evaluate_repeats_the_figures_of_train(recipe, script, tmp_path):
+    settings = SMALL | {"data_folder": CORPORA[recipe](tmp_path / "corpus"), "output_folder": "run"}
+    words = tiny.words(settings | {"synthetic.speakers": 3, "synthetic.utterances": 3})
+    status, table, error = script(f"{recipe}/train.py", *words)
+    assert status == 0, error
+    after = json.loads((tmp_path / "run/results.json").read_text())["after"]
+    assert f"{after['target_test']:.2f}" in table and table.endswith(f"{tmp_path / 'run/model'}\n")
+    _, printed, _ = script(f"{recipe}/evaluate.py", "--json", *words)
+    assert {split: score["error_rate"] for split, score in json.loads(printed).items()} == after
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_timit_runs_on_every_layout(layout, tmp_path):
+    places = {"data_folder": write_timit(tmp_path / "corpus", layout), "output_folder": tmp_path / "run"}
+    results = speechada.train("timit_acal", SMALL | places)
+    assert "39 phones, repeated sil merged" in results["notes"][0]
+    lines = (tmp_path / "run/test/ref.trn").read_text().splitlines()
+    assert len(lines) == 2
+    for line in lines:
+        *phones, name = line.split()
+        assert name.startswith("(f") and "sa1" not in name
+        assert set(phones) <= {"sil", "sh", "iy", "hh", "ae", "d", "ah", "ih"}
+        assert ("sh" in phones) == ("sh" in phones_of(*name.strip("()").replace("-", "_").split("_")[-2:]))
+
+
+def test_without_timit_two_lines_say_where_to_turn(script):
+    status, _, error = script("timit_acal/train.py")
+    assert status == 2 and len(error.splitlines()) == 2
+    assert "LDC" in error and "an4_acal" in error
+
+
+def test_the_papers_model_takes_a_step_on_real_timit(real_corpus, tmp_path):
+    steps = {f"{stage}.{key}": 1 for stage in ("pretrain", "adapt") for key in ("steps", "batch_size")}
+    places = {"data_folder": real_corpus("timit-sample"), "output_folder": tmp_path}
+    results = speechada.train("timit_acal", steps | places | {"adapt.target_batch_size": 1})
+    assert results["selected_steps"] == {"pretrain": 1, "adapt": 1}
+
+
+@pytest.mark.parametrize("preset", sorted(RECIPES.glob("*/presets/*.yaml")), ids=lambda path: path.stem)
+def test_every_row_of_a_preset_is_a_valid_and_distinct_run(preset, tmp_path):
+    recipe = preset.parents[1] / "hparams.yaml"
+    runs = plan_runs(recipe, choose_rows(recipe, [], preset.stem), 1, {}, tmp_path)
+    configs = {str(vars(run.config) | {"output_folder": None}) for run in runs}
+    assert len(configs) == len(runs) > 1
+
+
+def test_table_3_stands_beside_the_papers_figures(tmp_path):
+    settings = SMALL | {"data_folder": write_timit(tmp_path / "corpus", "upper")}
+    rows = speechada.compare("timit_acal", tmp_path / "out", preset="table3", settings=settings)["rows"]
+    assert len(rows) == 12 and all("target_test" in row["after"] for row in rows)
+    assert rows[-1]["paper"] == {"target_dev": 20.02, "target_test": 18.44}
+    assert "18.44" in (tmp_path / "out/report.html").read_text()
