@@ -13,14 +13,14 @@ target_speakers: [fash, fjam, flmm2, fplp]
 dev_speakers: [fclc, fjmd, fmjc, fsrb]
 
 pretrain:
-  steps: 1500
+  steps: 1000
   batch_size: 8
   optimizer: muon
   lr: 4.0e-3
   weight_decay: 0.1
 
 adapt:
-  steps: 1000
+  steps: 3200
   batch_size: 8
   target_batch_size: 4
   optimizer: muon
@@ -34,7 +34,20 @@ augment:  # For every method alike.
   freq_masks: 2
   time_masks: 2
 
-per_method:
-  acal: {adapt.batch_size: 4, adapt.target_batch_size: 2}
+per_method:  # Each method gets about as much time as ACAL, if it can use it.
+  acal: {adapt.steps: 2400, adapt.batch_size: 6, adapt.target_batch_size: 2}
+  self_training: {adapt.steps: 2900}
+  self_training_vtlp: {adapt.steps: 2900}
+  vtlp: {adapt.steps: 4400}
+  cmvn: {adapt.steps: 4400}
+  fine_tune: {adapt.steps: 600, adapt.lr: 1.0e-3}
+  target_only: {adapt.steps: 1200}
+  acal_paper: &cycle {adapt.steps: 1600, adapt.batch_size: 4, adapt.target_batch_size: 2, adapt.lr: 2.0e-3}
+  rcal: *cycle
+  cyclegan: *cycle
+  md_cyclegan: *cycle
+  s2t: *cycle
+  cycada: *cycle
+  cycada_relaxed: *cycle
 
 checkpoint_every: 250

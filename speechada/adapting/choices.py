@@ -52,12 +52,12 @@ def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
     if model == "paper":
         batch = 16
         settings |= {
-            "pretrain.lr": 5e-4,
-            "adapt.lr": 3e-4,
-            "adapt.batch_size": 8,
+            "pretrain.lr": 1e-3,
+            "adapt.lr": 1e-3,
+            "adapt.batch_size": 12,
             "adapt.target_batch_size": 4,
         }
     steps = round(_PRETRAINING_EPOCHS * len(source) / batch, -2)
-    pretrain = int(min(max(steps, 1500), 60_000 if on_gpu else 6_000))
+    pretrain = int(min(max(steps, 1000), 60_000 if on_gpu else 6_000))
     adapt = min(max(pretrain, 2400), 20_000 if on_gpu else 4_000)
     return settings | {"pretrain.batch_size": batch, "pretrain.steps": pretrain, "adapt.steps": adapt}

@@ -11,7 +11,7 @@ adapt:
   batch_size: 8
   target_batch_size: 4
   optimizer: muon
-  lr: 3.0e-3
+  lr: 6.0e-3
   weight_decay: 0.1
   averaging: 0.99
 
@@ -22,6 +22,6 @@ augment:
   time_masks: 2
 
 per_method:  # ACAL hears each utterance twice, real and mapped.
-  acal: {adapt.batch_size: 4, adapt.target_batch_size: 2}
+  acal: {adapt.batch_size: 6, adapt.target_batch_size: 2}
 
 checkpoint_every: 250

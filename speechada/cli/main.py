@@ -7,6 +7,7 @@ Only the chosen one is imported, so `--help` and `score` start without torch.
 import argparse
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -47,6 +48,10 @@ def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return command.run(arguments) or 0
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -1,0 +1,11 @@
+title: AN4, men to women, with no target transcripts
+target_labels: 0
+
+rows:
+  vtln_unlabelled: {label: vtln, method: vtln}
+  cmvn: {method: cmvn, seeds: 1}
+  vtlp: {method: vtlp, seeds: 1}
+  self_training: {method: self_training, seeds: 1}
+  self_training_vtlp: {method: self_training_vtlp}
+  acal_paper_unlabelled: {label: acal_paper, method: acal_paper, seeds: 1}
+  acal_unlabelled: {label: acal, method: acal}
