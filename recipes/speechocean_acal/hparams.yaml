@@ -18,7 +18,7 @@ pretrain:
   weight_decay: 0.1
 
 adapt:
-  steps: 1500
+  steps: 2000
   batch_size: 8
   target_batch_size: 4
   optimizer: muon
@@ -32,7 +32,8 @@ augment:  # For every method alike.
   freq_masks: 2
   time_masks: 2
 
-per_method:  # ACAL hears each utterance twice, real and mapped.
-  acal: {adapt.batch_size: 6, adapt.target_batch_size: 2}
+per_method:  # ACAL hears each utterance twice, and takes about as long as the pooled baselines.
+  acal: {adapt.steps: 1300, adapt.batch_size: 6, adapt.target_batch_size: 4}
+  fine_tune: {adapt.steps: 600, adapt.lr: 1.0e-3}
 
 checkpoint_every: 250

@@ -51,8 +51,6 @@ class CycleConfig(MethodConfig):
     """Scales every task loss on target items."""
     source_weight: float = at_least(0, 0.0)
     """M_T also learns the source domain, real and mapped from the target, and so does not forget it."""
-    consistency_weight: float = at_least(0, 0.0)
-    """M_T should say the same of an item and of its mapping. This needs no label."""
     source_model_lr: float = at_least(0, 0.1)
     """M_S's learning rate as a share of M_T's; 0 freezes it."""
     generator_lr: float = at_least(0, 4e-4)
@@ -119,15 +117,12 @@ class Cycle(Method):
             "m_t/mapped_source": (1.0, x_st if config.augmented == "both" else x_st.detach()),
             "m_t/source": (config.source_weight, x_s),
         }
-        pairs = {"consistency/source": (config.consistency_weight, "m_t/source", "m_t/mapped_source")}
         if from_target:
             with torch.set_grad_enabled(learns_mapping):
                 x_ts = mapped(self.g_ts, x_t)
             m_t["m_t/mapped_target"] = config.source_weight * config.target_weight, x_ts.detach()
-            weight = config.consistency_weight * config.target_weight
-            pairs["consistency/target"] = weight, "m_t/target", "m_t/mapped_target"
         if not learns_mapping:
-            return task_losses(task, self.model, m_t, pairs)
+            return task_losses(task, self.model, m_t)
 
         losses: dict[str, Tensor] = {}
         if from_source:
@@ -146,7 +141,7 @@ class Cycle(Method):
                 known.detach() if config.augmented == "none" else known,
             )
             self._close_cycle("target", x_t, x_ts, losses, m_t)
-        return losses | self._source_model_losses(m_s) | task_losses(task, self.model, m_t, pairs)
+        return losses | self._source_model_losses(m_s) | task_losses(task, self.model, m_t)
 
     def _with_pseudo_labels(self, x_t: Batch, step: int) -> Batch:
         config = self.config

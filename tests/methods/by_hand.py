@@ -58,17 +58,6 @@ def l1_cycle(xs, there, back):
     return sum((through(x, there, back) - x).abs().mean() for x in xs) / len(xs)
 
 
-def l_consistency(model, xs, generator):
-    total = 0
-    for x in xs:
-        p, q = log_posteriors(model, x), log_posteriors(model, through(x, generator))
-        for student, teacher in ((p, q), (q, p)):
-            total += torch.nn.functional.kl_div(
-                student, teacher.detach(), log_target=True, reduction="batchmean"
-            )
-    return total / (2 * len(xs))
-
-
 def gradients(loss, network):
     parameters = list(network.parameters())
     if not (torch.is_tensor(loss) and loss.requires_grad and parameters[0].requires_grad):

@@ -19,7 +19,6 @@ from tests.methods.by_hand import (
     gradients,
     guess,
     l1_cycle,
-    l_consistency,
     l_discriminator,
     l_fooling,
     l_task,
@@ -176,7 +175,7 @@ def test_cycada(name):
 @pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize("step", [600, 601])
 def test_acal(labels, step):
-    m = build("acal", confidence=0, generator_every=2, consistency_weight=3, target_weight=0.5)
+    m = build("acal", confidence=0, generator_every=2, target_weight=0.5)
     target = tiny.dataset("target", [19, 24], LABELS[labels])
     x_s, y_s, x_t = SOURCE.inputs, SOURCE.labels, target.inputs
     y_t = [y or guess(m.averaged, x) for x, y in zip(x_t, target.labels, strict=True)]
@@ -185,8 +184,6 @@ def test_acal(labels, step):
         "m_t/mapped_source": l_task(m.model, x_s, y_s, m.g_st),
         "m_t/target": 0.5 * l_task(m.model, x_t, y_t),
         "m_t/mapped_target": 0.5 * l_task(m.model, x_t, y_t, m.g_ts),
-        "consistency/source": 3 * l_consistency(m.model, x_s, m.g_st),
-        "consistency/target": 1.5 * l_consistency(m.model, x_t, m.g_ts),
     }
     mapping = adversarial(m, target) | {
         "cycle/source": l_task(m.source_model, x_s, y_s, m.g_st, m.g_ts),

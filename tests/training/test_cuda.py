@@ -18,7 +18,7 @@ def test_the_gpu_gives_the_cpus_losses_and_gradients(source_model_lr, monkeypatc
     torch.set_float32_matmul_precision("highest")
     torch.manual_seed(0)
     task = tiny.task(speed=[0.9, 1.1], warp=[0.9, 1.1], time_masks=1)
-    config = CycleConfig(generators="warped", source_model_lr=source_model_lr, consistency_weight=1)
+    config = CycleConfig(generators="warped", source_model_lr=source_model_lr, source_weight=1)
     original = config.build(Start(task, Schedule(), task.new_model(), task.new_model()))
     data = {
         "source": tiny.dataset("source", [23, 17]),

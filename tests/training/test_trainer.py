@@ -66,7 +66,7 @@ def test_dev_picks_the_weights_or_else_the_last_are_kept(tmp_path, select_by, ke
 
 @pytest.mark.parametrize("passes", [2, 3])
 def test_accumulated_passes_make_the_same_update(tmp_path, passes):
-    config = CycleConfig(generators="warped", source_weight=1, consistency_weight=1)
+    config = CycleConfig(generators="warped", source_weight=1)
     found = []
     for accumulate in (1, passes):
         run = trainer(

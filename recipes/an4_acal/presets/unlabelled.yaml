@@ -7,5 +7,4 @@ rows:
   vtlp: {method: vtlp, seeds: 1}
   self_training: {method: self_training, seeds: 1}
   self_training_vtlp: {method: self_training_vtlp}
-  acal_paper_unlabelled: {label: acal_paper, method: acal_paper, seeds: 1}
   acal_unlabelled: {label: acal, method: acal}

@@ -9,7 +9,6 @@ pseudo_labels_after: 0.2
 confidence: 0.8
 source_weight: 1
 target_weight: 0.3
-consistency_weight: 1
 source_model_lr: 0
 generator_lr: 1.0e-3
 discriminator_lr: 1.0e-3
