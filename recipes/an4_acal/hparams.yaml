@@ -40,7 +40,7 @@ per_method:  # Each method gets about as much time as ACAL, if it can use it.
   self_training_vtlp: {adapt.steps: 2900}
   vtlp: {adapt.steps: 4400}
   cmvn: {adapt.steps: 4400}
-  fine_tune: {adapt.steps: 600, adapt.lr: 1.0e-3}
+  fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
   target_only: {adapt.steps: 1200}
   acal_paper: &cycle {adapt.steps: 1600, adapt.batch_size: 4, adapt.target_batch_size: 2, adapt.lr: 2.0e-3}
   rcal: *cycle

@@ -34,6 +34,6 @@ augment:  # For every method alike.
 
 per_method:  # ACAL hears each utterance twice, and takes about as long as the pooled baselines.
   acal: {adapt.steps: 1300, adapt.batch_size: 6, adapt.target_batch_size: 4}
-  fine_tune: {adapt.steps: 600, adapt.lr: 1.0e-3}
+  fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
 
 checkpoint_every: 250
