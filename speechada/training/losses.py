@@ -24,13 +24,13 @@ class LossLog:
         ids = [name for batch in batches.values() for name in batch.ids]
         self._unread.append((step, {name: value.detach().float() for name, value in values.items()}, ids))
 
-    def check(self) -> dict[str, float]:
-        """Sum what was added since the last call, over steps and processes. Raise if any is not finite."""
+    def check(self) -> dict[str, list[float]]:
+        """Each loss in every step that had it since the last call. Raise if any is not finite."""
         tensors = [value for _, values, _ in self._unread for value in values.values()]
         numbers = iter(torch.stack(tensors).tolist() if tensors else [])
         mine = [(step, {name: next(numbers) for name in values}, ids) for step, values, ids in self._unread]
         self._unread.clear()
-        totals: dict[str, float] = defaultdict(float)
+        totals: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         entries = (entry for theirs in self.processes.gather(mine) for entry in theirs)
         # A bad loss spoils the gradients too, and is the better clue, so it comes first within a step.
         for step, values, ids in sorted(entries, key=lambda entry: (entry[0], _has_gradients(entry[1]))):
@@ -41,9 +41,10 @@ class LossLog:
                     f"The batch held {', '.join(Counter(ids))}. No checkpoint holds this step. "
                     f"Look at those items, or lower the learning rate and use a new output_folder."
                 )
-            for name, value in values.items():
-                totals[name] += value
-        return {name: total for name, total in totals.items() if not _has_gradients({name: total})}
+            if not _has_gradients(values):
+                for name, value in values.items():
+                    totals[name][step] += value  # Over the shares of the step's batch.
+        return {name: list(by_step.values()) for name, by_step in totals.items()}
 
 
 def gradient_name(optimiser: str) -> str:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import chain
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -57,7 +58,7 @@ class StageState:
     best_step: int = 0
     best_score: float | None = None
     records: list[dict[str, Any]] = field(default_factory=list)
-    unrecorded_losses: dict[str, float] = field(default_factory=dict)
+    unrecorded_losses: dict[str, list[float]] = field(default_factory=dict)
 
 
 def seed_torch(key: str) -> None:
@@ -186,8 +187,7 @@ class Trainer:
     def on_stage_end(self, scores: dict[str, float]) -> None:
         """Record the mean losses since the last record, and keep the weights if they are the best yet."""
         state = self.state
-        steps = state.step - (state.records[-1]["step"] if state.records else 0)
-        losses = {name: total / steps for name, total in state.unrecorded_losses.items()}
+        losses = {name: fmean(values) for name, values in state.unrecorded_losses.items()}
         state.unrecorded_losses = {}
         state.records.append({"stage": self.stage, "step": state.step, "losses": losses, "scores": scores})
         self.workplace.folder.write_metrics(self.stage, state.records)
@@ -207,9 +207,8 @@ class Trainer:
                 }
 
     def _check_losses(self) -> None:
-        totals = self.state.unrecorded_losses
-        for name, total in self._losses.check().items():
-            totals[name] = totals.get(name, 0.0) + total
+        for name, values in self._losses.check().items():
+            self.state.unrecorded_losses.setdefault(name, []).extend(values)
 
     def _save(self) -> None:
         then, self._clock = self._clock, (time.perf_counter(), time.process_time())

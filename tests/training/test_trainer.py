@@ -98,6 +98,18 @@ def test_idle_networks_do_not_move(tmp_path):
     assert moved == [True, False, True]
 
 
+def test_a_loss_is_recorded_as_its_mean_over_the_steps_that_had_it(tmp_path):
+    run = trainer(tmp_path, SupervisedConfig(), Schedule(steps=100, validations=1), accumulate=2)
+    zero = run.method.model.output.bias.sum
+
+    def objectives(batches, step):
+        return {"always": 0 * zero() + step} | ({"at_times": 0 * zero() + 5} if step % 2 else {})
+
+    run.method.compute_objectives = objectives
+    # The first record covers steps 0 and 1, each of two shares.
+    assert run.fit().records[0]["losses"] == {"always": 1, "at_times": 10}
+
+
 def test_bf16_gives_nearly_the_losses_of_fp32(tmp_path):
     config, schedule = CycleConfig(generators="warped", pseudo_labels="none"), Schedule(steps=1)
     losses = [
