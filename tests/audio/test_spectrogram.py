@@ -40,7 +40,8 @@ def test_a_warp_moves_a_tone_by_its_factor(config, factor):
     warped = warp(
         log_spectrogram(tone(2000), config).float()[None], torch.tensor([[factor]]), config.centres()
     )
-    assert warped[0, :, 20].argmax() == log_spectrogram(tone(2000 * factor), config)[:, 20].argmax()
+    # The centre of the power: a peak's flat top would leave its highest bin to rounding.
+    assert warped[0, :, 20].softmax(0) @ config.centres() == pytest.approx(2000 * factor, rel=0.02)
 
 
 def test_augmentation_keeps_padding_zero_and_transcripts_possible():
