@@ -1,5 +1,6 @@
 """CMU's AN4, split into men (the source) and women (the target)."""
 
+import gzip
 import http.client
 import logging
 import re
@@ -73,7 +74,8 @@ def download_an4(folder: Path, url: str | None = None) -> None:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".download-") as scratch:
             with (
                 urllib.request.urlopen(url, timeout=30) as response,
-                tarfile.open(fileobj=response, mode="r|*") as archive,
+                # tarfile's own gzip stream takes a cut between two members for the archive's end.
+                tarfile.open(fileobj=gzip.GzipFile(fileobj=response), mode="r|") as archive,
             ):
                 _extract_files(archive, Path(scratch, "an4"))
             root = find_root(Path(scratch, "an4"), _MARKER)

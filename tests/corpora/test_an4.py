@@ -55,9 +55,10 @@ def test_an_empty_folder_gets_the_download_or_stays_empty(tmp_path):
         archive.add(write_an4(tmp_path / "upstream"), "an4-master")
     whole = (tmp_path / "whole.tar.gz").read_bytes()
     (folder := tmp_path / "empty").mkdir()
-    (tmp_path / "an4.tar.gz").write_bytes(whole[: len(whole) // 2])
-    with pytest.raises(InputError, match=r"put its etc and wav folders in .*empty"):
-        prepare_an4(folder)
+    for cut in range(20, len(whole) - 200, len(whole) // 60):
+        (tmp_path / "an4.tar.gz").write_bytes(whole[:cut])
+        with pytest.raises(InputError, match=r"put its etc and wav folders in .*empty"):
+            prepare_an4(folder)
     assert not list(folder.iterdir())
     (tmp_path / "an4.tar.gz").write_bytes(whole)
     assert speakers(prepare_an4(folder)["target_train"]) == sorted(TARGET_SPEAKERS)
