@@ -1,6 +1,7 @@
 """Any corpus as checked utterances, with everything that is wrong with it."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,14 @@ from speechada.corpora.locating import choose_base, locate
 from speechada.corpora.naming import name_rows
 from speechada.corpora.problems import BadRow, Problem, some
 from speechada.corpora.rows import COLUMNS, Listing, Row
-from speechada.corpora.segments import TIME_COLUMNS, blank_times, could_be_thousands, number, segment
+from speechada.corpora.segments import (
+    TIME_COLUMNS,
+    blank_times,
+    could_be_thousands,
+    number,
+    segment,
+    unread_times,
+)
 from speechada.corpora.text import normalise
 from speechada.corpora.utterance import Utterance
 from speechada.corpora.where import Condition, select
@@ -27,6 +35,7 @@ MAX_SECONDS = 60.0
 
 _SHOWN = 20
 _TOLERANCE_SECONDS = 0.1
+_SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]|[A-Z/0¿¡Ä-Ü]+[!?])|Err:\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +155,9 @@ class _RowReader:
             raise BadRow(row.fault, row.fault_kind)
         if not row.get("audio"):
             raise BadRow("the row names no audio file; fill it in or remove the row")
+        for key in ("words", "phones", "speaker"):
+            if _SPREADSHEET_ERROR.fullmatch(row.get(key)):
+                raise BadRow(f"{row.get(key)} is a spreadsheet's error; type the {key} in again, as text")
         if (first := self.ids.setdefault(row.get("id"), row)) is not row:
             raise BadRow(f"duplicate ID: {first.origin} has it too; rename or remove one", "duplicate_id")
         audio = locate(row.get("audio"), self.base)
@@ -235,10 +247,17 @@ def _odd_transcripts(utterances: list[Utterance]) -> dict[str, Problem]:
 
 def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -> Iterator[Problem]:
     total = len(utterances)
+    if rows and (times := unread_times(rows[0])):
+        message = (
+            f"the columns {some(times)} are not read; "
+            "if they mark segments, give them in seconds and call them start_s and stop_s"
+        )
+        yield Problem(str(path), "", "segment", message, fatal=False)
     if unknown := [u for u in utterances if not u.speaker_known]:
         message = (
             f"the speaker of {len(unknown)} of {total} utterances is unknown, so each counts as its own "
-            "speaker and one voice may end up in both train and test; add a speaker column"
+            "speaker and one voice may end up in both train and test; "
+            "add a speaker column or, in a folder of audio, give each speaker a folder inside it"
         )
         origin = unknown[0].origin if len(unknown) < total else str(path)
         yield Problem(origin, "", "unknown_speaker", message, fatal=False)

@@ -18,7 +18,9 @@ _MANIFESTS = (".csv", ".tsv", ".json", ".jsonl", ".scp")
 _NOT_A_SPEAKER = re.compile(
     r"wavs?|wave|flac|mp3|audios?|clips|recordings|data|train|dev|test", re.IGNORECASE
 )
-_NOT_A_TRANSCRIPT = re.compile(r"readme|licen[cs]e|copying|notice", re.IGNORECASE)
+_NOT_A_TRANSCRIPT = re.compile(
+    r"readme|licen[cs]e|copying|notice|train_log|alignments|lexicon", re.IGNORECASE
+)
 _TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
 
 
@@ -32,10 +34,12 @@ def read_audio_file(path: Path) -> Listing:
 
 
 def read_folder(folder: Path) -> Listing:
-    audio, manifests = [], []
+    audio, manifests, reported = [], [], []
     transcripts: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for path in walk(folder):
-        if is_audio(path):
+        if path.parent.name == "illustrations" and (path.parents[1] / "train_log.txt").exists():
+            reported.append(str(path.parent))
+        elif is_audio(path):
             audio.append(path)
             check_row_count(folder, len(audio))
         elif path.suffix.lower() in _TRANSCRIPTS:
@@ -48,6 +52,9 @@ def read_folder(folder: Path) -> Listing:
         raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
     listing = Listing([_row(path, transcripts.get(_pairing(path), ())) for path in audio], folder)
     listing.problems += _name_speakers(folder, audio, listing.rows)
+    if reported:
+        message = f"{reported[0]} holds the clips of a run's report, and was not read"
+        listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
     paired = set(map(_pairing, audio))
     if stray := [
         str(paths[0])

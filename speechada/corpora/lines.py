@@ -17,7 +17,7 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"{path} has {size / 2**20:.0f} MiB; the limit is {MAX_BYTES // 2**20} MiB, so split it"
         )
-    cure = 'save it as UTF-8 (in a spreadsheet, "CSV UTF-8")'
+    cure = "save it as UTF-8" + ' (in a spreadsheet, "CSV UTF-8")' * (path.suffix.lower() == ".csv")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

@@ -35,3 +35,7 @@ class BadRow(Exception):
 def some(names: Sequence[str], limit: int = 8, separator: str = ", ") -> str:
     """A list short enough for a message: `a, b and 12 more`."""
     return separator.join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -18,12 +18,12 @@ COLUMNS = {
     "phones": "phn phones phonemes",
     "speaker": "spk_id speaker speaker_id spk client_id speaker_name",
     "duration": "duration length duration_s duration_sec duration_seconds",
-    "start": "start begin start_time",
+    "start": "start begin start_time begin_time onset tmin xmin",
     "stop": "stop",
-    "end": "end end_time stop_time",
-    "start_seconds": "offset start_s start_sec start_seconds",
-    "stop_seconds": "stop_s stop_sec stop_seconds end_s end_sec end_seconds",
-    "start_ms": "start_ms",
+    "end": "end end_time stop_time tmax xmax",
+    "start_seconds": "offset onset_s start_s start_sec start_seconds start_time_s begin_time_s",
+    "stop_seconds": "stop_s stop_sec stop_seconds end_s end_sec end_seconds end_time_s",
+    "start_ms": "start_ms onset_ms",
     "stop_ms": "stop_ms end_ms",
     "start_samples": "start_sample start_samples",
     "stop_samples": "stop_sample stop_samples end_sample end_samples",
@@ -79,8 +79,10 @@ def named_row(origin: str, values: Mapping[str, str]) -> Row:
     """A row from cells under the user's own column names."""
     cells: dict[str, str] = {}
     names: dict[str, str] = {}
+    # To NeMo an offset is where a segment starts. To phoneticians it is where one with an onset ends.
+    has_onset = any(name.lower().startswith("onset") for name in values)
     for name, value in values.items():
-        key, value = column_key(name), value.strip()
+        key, value = column_key(re.sub("(?i)^offset", "end", name) if has_onset else name), value.strip()
         if key != "audio":
             value = unicodedata.normalize("NFC", value)
         if not cells.get(key):

@@ -5,7 +5,7 @@ import re
 
 from speechada.audio.reading import MAX_OVERSHOOT, AudioInfo
 from speechada.corpora.problems import BadRow
-from speechada.corpora.rows import Row
+from speechada.corpora.rows import COLUMNS, Row
 
 TIME_COLUMNS = (
     "start",
@@ -14,6 +14,7 @@ TIME_COLUMNS = (
     *(f"{e}_{u}" for e in ("start", "stop") for u in ("seconds", "ms", "samples")),
 )
 
+_LIKE_A_TIME = re.compile(r"(start|begin|onset|offset|end|stop).*|from|to|t[012]")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -57,6 +58,15 @@ def blank_times(row: Row) -> str | None:
         if cells and not any(cells) and any(map(row.get, TIME_COLUMNS)):
             return edge
     return None
+
+
+def unread_times(row: Row) -> list[str]:
+    """Columns that look like the edges of a segment, under names that are not read as such."""
+    return [
+        key
+        for key, cell in row.cells.items()
+        if key not in COLUMNS and _LIKE_A_TIME.fullmatch(key) and cell[:1].isdecimal()
+    ]
 
 
 def _time(row: Row, key: str, decimal_comma: bool) -> float:

@@ -21,6 +21,8 @@ class Condition:
     key: str
     relation: str
     values: frozenset[str | float]
+    written: str
+    """What follows the relation."""
 
     @classmethod
     def parse(cls, text: str) -> "Condition":
@@ -32,12 +34,11 @@ class Condition:
             )
         key, relation, value = column_key(found[1]), found[2], found[3].strip()
         if relation not in _ORDERINGS:
-            return cls(
-                text, key, relation, frozenset(_comparable(key, v) for v in [value, *value.split(",")])
-            )
+            values = frozenset(_comparable(key, each) for each in [value, *value.split(",")])
+            return cls(text, key, relation, values, value)
         if (limit := number(value)) is None:
             raise InputError(f"the filter {text!r} needs a number after {relation}")
-        return cls(text, key, relation, frozenset([limit]))
+        return cls(text, key, relation, frozenset([limit]), value)
 
     def holds(self, cell: str) -> bool | None:
         """None where the cell cannot tell: it is empty, or a word where a number is needed."""
@@ -45,6 +46,13 @@ class Condition:
             value = number(cell)
             return None if value is None else _ORDERINGS[self.relation](value, float(min(self.values)))
         return (_comparable(self.key, cell) in self.values) != (self.relation == "!=") if cell else None
+
+    def absent(self, rows: Sequence[Row]) -> list[str]:
+        """The values that the filter names and no row has, which are likely mistyped."""
+        present = {_comparable(self.key, row.get(self.key)) for row in rows}
+        if self.relation in _ORDERINGS or _comparable(self.key, self.written) in present:
+            return []
+        return [repr(each) for each in self.written.split(",") if _comparable(self.key, each) not in present]
 
 
 def _comparable(key: str, text: str) -> str | float:
@@ -58,7 +66,7 @@ def select(
 ) -> tuple[list[Row], list[Problem]]:
     """The rows for which every condition holds, and a warning about those that could not be judged."""
     columns = list(dict.fromkeys(key for row in rows for key in row.cells))
-    problems = []
+    problems, everything = [], rows
     for condition in conditions:
         if condition.key not in columns:
             lack = f"has no column for the filter {condition.text!r}"
@@ -72,6 +80,9 @@ def select(
             raise InputError(
                 f"{corpus}: no utterance matches {condition.text!r}; {condition.key} is {values}"
             )
+        if not lenient and (absent := condition.absent(everything)):
+            message = f"{condition.text!r} names {some(absent)}, which no row has"
+            problems.append(Problem(corpus, "", "filter", message, fatal=False))
         if unjudged := [row for row, verdict in verdicts if verdict is None and not row.fault]:
             message = (
                 f"{condition.text!r} cannot be judged where {condition.key} is "

@@ -51,6 +51,14 @@ def test_folders_of_one_name_may_be_two_speakers(tmp_path):
     assert "ann/day1, bob/day1 count as one speaker" in problem.message
 
 
+def test_a_run_inside_a_corpus_adds_nothing_to_it(tmp_path):
+    noise(tmp_path / "ann/a.wav")
+    noise(tmp_path / "run/illustrations/mapped.wav")
+    corpus = read_corpus(write_files(tmp_path, {"run/train_log.txt": "", "run/test/alignments.txt": ""}))
+    assert [u.id for u in corpus.utterances] == ["a"]
+    assert ["clips of a run's report" in problem.message for problem in corpus.problems] == [True]
+
+
 def test_a_folder_without_audio(tmp_path):
     with pytest.raises(InputError, match="holds no audio"):
         read_corpus(tmp_path)

@@ -19,6 +19,8 @@ SAVED = {
     "empty_rows": CLEAN.replace("\n", "\n,,,,,\n\n"),
     "empty_columns": CLEAN.replace("\n", ",,\n"),
     "other_names": CLEAN.replace("ID,wav,start,end,speaker,text", "Id,Audio File,START,End,Speaker ID,Text"),
+    "onset_offset": CLEAN.replace("start,end", "Onset,Offset"),
+    "praat": CLEAN.replace("start,end", "tmin,tmax"),
     "backslashes": CLEAN.replace("é/", "é\\"),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
 }
@@ -54,6 +56,8 @@ def test_speechbrain_counts_start_and_stop_in_samples(read):
         (CLEAN.replace("1.5", '"1,500"'), "line 2: .*ambiguous; write 1.500 or 1500"),
         (CLEAN.replace("0.25,1.5", "250,1500"), "line 2: .*start_ms"),
         (CLEAN.replace("0.25", "#N/A"), "line 2: .*not a number"),
+        (CLEAN.replace("non", "#NAME?"), "line 3: .*spreadsheet's error"),
+        (CLEAN.replace("007", "#N/A"), "line 3: .*spreadsheet's error"),
         (CLEAN.replace("speaker", "sentence"), "line 2: .*'sentence' and 'text'"),
         (CLEAN.partition("\n")[2], "no header"),
     ],
@@ -67,6 +71,18 @@ def test_what_is_ambiguous_is_named(read, text, cause):
 def test_an_empty_start_is_not_taken_for_zero_in_silence(read):
     (problem,) = read(CLEAN.replace("0.25", "")).problems
     assert (problem.line, problem.message) == (2, "the row has no start, so it is read from 0 to 1.5 s")
+
+
+def test_times_under_unknown_names_are_not_passed_over_in_silence(read):
+    (problem,) = read(CLEAN.replace("start,end", "from,to")).problems
+    assert "from, to are not read" in problem.message
+
+
+@pytest.mark.parametrize("where", ["speaker=NA,08", "speaker!=08"])
+def test_a_mistyped_value_in_a_filter_is_named(read, where):
+    (problem,) = read(CLEAN, where).problems
+    assert "names '08', which no row has" in problem.message
+    assert read(CLEAN, "speaker=NA,007", "text=oui, ça").problems == []
 
 
 def test_another_encoding_is_named(tmp_path):
