@@ -9,10 +9,10 @@ Results = Mapping[str, Any]
 
 
 def pick(candidates: Mapping[str, Results], has_dev: bool) -> str:
-    """The lowest error on target dev, the first of any that tie. With no dev, the first candidate."""
+    """The lowest error on target dev; in a tie, the source model. With no dev, the first candidate."""
     if not has_dev:
         return next(iter(candidates))
-    return min(candidates, key=lambda name: candidates[name]["after"]["target_dev"])
+    return min(candidates, key=lambda name: (candidates[name]["after"]["target_dev"], name != SOURCE))
 
 
 def verdict(candidates: Mapping[str, Results], kept: str, has_dev: bool) -> list[str]:
@@ -22,7 +22,7 @@ def verdict(candidates: Mapping[str, Results], kept: str, has_dev: bool) -> list
         rates = ", ".join(
             f"{_name(name)} {run['after']['target_dev']:.2f}" for name, run in candidates.items()
         )
-        sentences = [f"Kept {_name(kept)}, which has the lowest {metric} on target dev ({rates})."]
+        sentences = [f"Kept {_name(kept)}: no other model has a lower {metric} on target dev ({rates})."]
     else:
         sentences = [f"Kept {kept} at its last step: no target dev transcripts were used to choose a model."]
     if kept == SOURCE:
@@ -30,7 +30,7 @@ def verdict(candidates: Mapping[str, Results], kept: str, has_dev: bool) -> list
     if "target_test" in after:
         change = "fell" if after["target_test"] < before["target_test"] else "did not fall: it went"
         sentences.append(
-            f"On the target's test speakers, {metric} {change} from {before['target_test']:.2f} "
+            f"On the target's test set, {metric} {change} from {before['target_test']:.2f} "
             f"to {after['target_test']:.2f}."
         )
     elif has_dev:

@@ -170,12 +170,12 @@ class SpeechExperiment(Experiment):
             )
         learned = [*self.splits["source_train"].transcripts, *self.splits["target_train"].transcripts]
         added = new_symbols(learned, tokens)
-        if added:
+        if added and (config.method.needs() or config.train_on):
             self.notes.append(f"The adapted model has new outputs for {describe_symbols(added)}.")
         tokens = [*tokens, *sorted(added)]
         for name in self.scored_splits:
             if unseen := new_symbols(self.splits[name].transcripts, tokens):
-                self.notes.append(f"No training transcript has these of {name}: {describe_symbols(unseen)}.")
+                self.notes.append(f"{name} has symbols that training lacks: {describe_symbols(unseen)}.")
         adapted = replace(source, tokens=tokens, normalise=config.normalise, decoding=config.decoding)
         return {"source": source, "adapted": adapted}
 
@@ -183,6 +183,11 @@ class SpeechExperiment(Experiment):
         notes = [f"Scoring: {self.units.convention}."] if self.units.convention else []
         if self.config.corpus == "synthetic":
             notes.append("The corpus is synthetic: these figures say nothing about real speech.")
+        held_out = (self.splits[name] for name in self.scored_splits if name.startswith("target"))
+        if not all(each.speaker_known for split in held_out for each in split.utterances):
+            notes.append(
+                "Held-out target speech names no speaker, so the model may have trained on its voices."
+            )
         if self.config.target_channel:
             notes.append(f"The target's channel is simulated ({self.config.target_channel}).")
         return notes

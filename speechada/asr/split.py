@@ -11,6 +11,7 @@ from torch import Tensor
 from speechada.asr.features import Features
 from speechada.asr.normalising import Normaliser
 from speechada.asr.transcripts import Symbols
+from speechada.corpora.problems import counted
 from speechada.corpora.utterance import Utterance
 
 
@@ -41,8 +42,8 @@ class Split:
         speakers = len({each.speaker for each in self.utterances})
         minutes = sum(each.duration for each in self.utterances) / 60
         labelled = sum(text is not None for text in self.transcripts)
-        count = len(self.utterances)
-        return f"{count} utterances ({labelled} transcribed), {speakers} speakers, {minutes:.1f} min"
+        count = counted(len(self.utterances), "utterance")
+        return f"{count} ({labelled} transcribed), {counted(speakers, 'speaker')}, {minutes:.1f} min"
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from speechada.asr.schema import SpeechConfig
 from speechada.asr.units import METRICS, Units
 from speechada.corpora.checks import frames_needed
-from speechada.corpora.problems import some
+from speechada.corpora.problems import counted, some
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.errors import InputError
 
@@ -25,6 +25,9 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
     if kind == "auto":
         with_phones = config.lexicon or all(u.phones for u in transcribed)
         kind = inherited.kind if inherited else "phones" if with_phones else "characters"
+    if config.lexicon and kind != "phones":
+        why = "the source model writes characters" if inherited else "units=characters"
+        raise InputError(f"A lexicon gives phones, but {why}. Leave the lexicon out.")
     metric = config.metric if config.metric != "auto" else inherited.metric if inherited else METRICS[kind][0]
     if inherited and config.phone_set not in (None, inherited.phone_set):
         raise InputError(f"phone_set={config.phone_set}, but the source model's is {inherited.phone_set}.")
@@ -35,7 +38,9 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         config.phone_map or (inherited.phone_map if inherited else None),
     )
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
-        cure = "Give lexicon=FILE, or use units=characters" if kind == "phones" else "Use units=phones"
+        other = "characters" if kind == "phones" else "phones"
+        switch = f"a source model of {other}" if inherited else f"units={other}"
+        cure = f"Give lexicon=FILE, or use {switch}" if kind == "phones" else f"Use {switch}"
         raise InputError(
             f"The model writes {kind}, but {len(lacking)} transcripts have only "
             f"{'words' if kind == 'phones' else 'phones'}, "
@@ -67,4 +72,4 @@ def new_symbols(transcripts: Iterable[Symbols], known: Iterable[str]) -> Counter
 
 
 def describe_symbols(counts: Counter[str]) -> str:
-    return some([f"{symbol!r} ({count})" for symbol, count in counts.most_common()])
+    return some([f"{symbol!r} ({counted(count, 'time')})" for symbol, count in counts.most_common()])

@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 from speechada.errors import InputError, TrainingError
@@ -67,6 +68,7 @@ def _top_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "speechada", description="Adapt a speech recogniser to a new group of speakers."
     )
+    parser.add_argument("--version", action="version", version=f"speechada {version('speechada')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)

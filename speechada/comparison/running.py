@@ -10,6 +10,7 @@ from speechada.comparison.plan import Planned, plan_runs
 from speechada.comparison.rows import Preset
 from speechada.comparison.table import tabulate
 from speechada.experiment.pipeline import check_experiment, run_experiment
+from speechada.experiment.stored_config import check_same_config
 from speechada.files import write_json
 from speechada.report.page import write_comparison_report
 from speechada.training.hardware import pick_device
@@ -52,6 +53,9 @@ def check_planned(runs: Sequence[Planned]) -> None:
     """A row that cannot run must stop the comparison before the first one trains."""
     checked = set()
     for run in runs:
+        if run.source:
+            # The source model's path follows from other settings: name those, which the user changed.
+            check_same_config(run.config, RunFolder(run.folder), "source_model")
         if run.row.name not in checked:
             checked.add(run.row.name)
             waits = run.source is not None and not Path(str(run.config.source_model)).exists()

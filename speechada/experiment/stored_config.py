@@ -18,7 +18,7 @@ def store_config(config: RunConfig, folder: RunFolder) -> None:
         write_text(folder.path / "config.yaml", text)
 
 
-def check_same_config(config: RunConfig, folder: RunFolder) -> None:
+def check_same_config(config: RunConfig, folder: RunFolder, *ignored: str) -> None:
     path = folder.path / "config.yaml"
     if not path.exists():
         folder.refuse_foreign()
@@ -28,19 +28,19 @@ def check_same_config(config: RunConfig, folder: RunFolder) -> None:
     except (yaml.YAMLError, UnicodeDecodeError):
         stored = None
     if not isinstance(stored, dict) or "task" not in stored:
-        raise InputError(f"{path} is not a run's configuration. Use another output_folder.")
+        raise InputError(f"{path} is not a run's configuration. Use another folder.")
     before: dict[str, Any] = dict(flatten(stored))
     # A key that the stored run lacks was added by a later release, with a default that changes nothing.
     before = dict(flatten(_defaults(config))) | before
     changes = [
         f"  {key}: {before.get(key)} -> {value}"
         for key, value in flatten(asdict(config))
-        if key not in config.FREE_KEYS and before.get(key) != value
+        if key not in (*config.FREE_KEYS, *ignored) and before.get(key) != value
     ]
     if changes:
         raise InputError(
             f"{folder.path} holds a run with other settings:\n" + "\n".join(changes) + "\n"
-            "Repeat its command to resume it, or use another output_folder."
+            "Repeat its command to resume it, or use another folder."
         )
 
 

@@ -29,6 +29,8 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other commands out, and sweep up what a killed one left."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Name a folder for the run.")
         if not self.writes:
             yield
             return

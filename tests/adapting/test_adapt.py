@@ -52,6 +52,15 @@ def test_the_command_says_its_plan_and_hands_back_the_best_on_dev(tiny_splits, t
     assert cli(*words)[:2] == (0, printed)
 
 
+def test_a_changed_setting_is_the_only_difference_shown(tiny_splits, tmp_path):
+    places = *corpora(tmp_path, tiny_splits), tmp_path / "run"
+    speechada.adapt(*places, settings=tiny.RUN)
+    with pytest.raises(speechada.InputError, match=r"settings:\n  pretrain.lr: \S+ -> 0.5\nRepeat"):
+        speechada.adapt(*places, settings=tiny.RUN | {"pretrain.lr": 0.5})
+    with pytest.raises(speechada.InputError, match="is a file"):
+        speechada.adapt(*places[:2], places[0])
+
+
 def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, trained_run, tmp_path):
     given = trained_run[0] / "source_model"
     settings = {"source_model": given, "adapt.steps": 3, "adapt.lr": 3, "adapt.validations": 1}
@@ -68,7 +77,7 @@ def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, 
         (
             lambda number, each: each if number % 3 else untranscribed(each),
             "semi-supervised",
-            "test speakers",
+            "test set",
         ),
     ],
 )
@@ -93,7 +102,8 @@ def test_filters_cut_two_groups_from_one_corpus_and_text_stays_text(tiny_splits,
         target_where=f"speaker={high}",
         settings=tiny.RUN,
     )
-    assert results["metric"] == "CER" and results["data"]["target_test"].startswith("1 utterances")
+    assert results["metric"] == "CER" and results["data"]["target_test"].startswith("1 utterance (")
+    assert any("names no speaker" in note for note in results["notes"])
     page = (tmp_path / "run/report.html").read_text()
     assert "<script" not in page and "&lt;" in page
 
@@ -124,3 +134,9 @@ def test_a_gain_on_dev_alone_is_called_optimistic():
     }
     assert pick(runs, True) == "pooled_vtlp"
     assert "optimistic" in verdict(runs, "pooled_vtlp", True)[-1]
+
+
+def test_a_tie_is_no_gain():
+    assert (
+        pick({name: {"after": {"target_dev": 9}} for name in ("acal", "source_only")}, True) == "source_only"
+    )

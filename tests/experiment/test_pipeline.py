@@ -176,8 +176,15 @@ def test_other_work_is_never_overwritten(tiny_demo, tmp_path):
 def test_symbols_that_only_the_target_has_get_outputs(tiny_splits, tmp_path):
     target = [replace(u, phones=(*u.phones, "click")) for u in tiny_splits["target_train"]]
     results = speechada.train("demo", own(tiny_splits | {"target_train": target}, tmp_path))
-    assert "The adapted model has new outputs for 'click' (6)." in results["notes"]
+    assert "The adapted model has new outputs for 'click' (6 times)." in results["notes"]
     assert json.loads((tmp_path / "run/model/model.json").read_text())["tokens"][-1] == "click"
+
+
+def test_a_lexicon_is_never_ignored(tiny_splits, tmp_path):
+    (tmp_path / "lexicon.txt").write_text("yes Y EH S")
+    settings = own(tiny_splits, tmp_path) | {"lexicon": tmp_path / "lexicon.txt", "units": "characters"}
+    with pytest.raises(speechada.InputError, match="Leave the lexicon out"):
+        speechada.train("demo", settings)
 
 
 def test_acal_finds_the_warp_between_the_groups_without_labels(trained_run, tmp_path):
