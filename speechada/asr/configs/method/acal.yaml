@@ -1,4 +1,4 @@
-# ACAL with every change that helped on AN4's dev speakers. docs/methods.md explains each.
+# Our ACAL, tuned on AN4's dev speakers. docs/methods.md explains each change to the paper's.
 defaults: [acal_paper, _self_]
 
 generators: warped
