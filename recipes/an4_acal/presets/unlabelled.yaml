@@ -4,7 +4,7 @@ target_labels: 0
 rows:
   vtln_unlabelled: {label: vtln, method: vtln}
   cmvn: {method: cmvn, seeds: 1}
-  vtlp: {method: vtlp, seeds: 1}
+  vtlp: {method: vtlp}
   self_training: {method: self_training, seeds: 1}
   self_training_vtlp: {method: self_training_vtlp}
   acal_unlabelled: {label: acal, method: acal}
