@@ -11,7 +11,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 from speechada.errors import InputError, TrainingError
@@ -68,11 +67,21 @@ def _top_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "speechada", description="Adapt a speech recogniser to a new group of speakers."
     )
-    parser.add_argument("--version", action="version", version=f"speechada {version('speechada')}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when asked: `importlib.metadata` would slow every command's start."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"speechada {version('speechada')}")
+        parser.exit()
 
 
 class _Stderr(logging.Handler):
