@@ -49,8 +49,10 @@ class Condition:
 
     def absent(self, rows: Sequence[Row]) -> list[str]:
         """The values that the filter names and no row has, which are likely mistyped."""
+        if self.relation in _ORDERINGS:
+            return []
         present = {_comparable(self.key, row.get(self.key)) for row in rows}
-        if self.relation in _ORDERINGS or _comparable(self.key, self.written) in present:
+        if _comparable(self.key, self.written) in present:
             return []
         return [repr(each) for each in self.written.split(",") if _comparable(self.key, each) not in present]
 
