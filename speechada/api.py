@@ -30,6 +30,7 @@ def compare(
     *,
     methods: Sequence[str] = (),
     preset: StrPath | None = None,
+    rows: Sequence[str] = (),
     seeds: int = 1,
     settings: Settings = None,
 ) -> dict[str, Any]:
@@ -39,8 +40,8 @@ def compare(
     from speechada.experiment.recipes import find_recipe
 
     path = find_recipe(Path(recipe))
-    rows = choose_rows(path, _listed(methods), os.fspath(preset) if preset else None)
-    return run_comparison(path, rows, seeds, dict(flatten(settings or {})), Path(out))
+    chosen = choose_rows(path, _listed(methods), os.fspath(preset) if preset else None, _listed(rows))
+    return run_comparison(path, chosen, seeds, dict(flatten(settings or {})), Path(out))
 
 
 def adapt(

@@ -1,7 +1,9 @@
 import os
 import re
+import runpy
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,6 +64,22 @@ def cli(capsys):
         capsys.readouterr()
         status = main([str(word) for word in words])
         return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def script(monkeypatch, capsys, tmp_path):
+    """Run a recipe's script as `python` would, from a folder that has no hparams.yaml."""
+
+    def run(path, *words):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(
+            sys, "argv", [str(Path(__file__).parents[1] / "recipes" / path), "hparams.yaml", *words]
+        )
+        with pytest.raises(SystemExit) as ended:
+            runpy.run_path(sys.argv[0], run_name="__main__")
+        return ended.value.code, *capsys.readouterr()
 
     return run
 

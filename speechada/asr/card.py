@@ -10,6 +10,7 @@ from speechada.asr.task import ModelConfig
 from speechada.asr.units import Units
 from speechada.errors import InputError
 from speechada.files import write_json
+from speechada.methods.logit_discriminator import valid_sizes
 from speechada.training.settings import check_fields, checked, one_of
 
 FORMAT = 1
@@ -31,6 +32,8 @@ class Card:
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
     generators: dict[str, str] = field(default_factory=dict)
     """The kind of each generator in the folder, by direction."""
+    summed: list[list[int]] = checked([], valid_sizes, "a list of [classes, width]")
+    """The discriminators whose logits are added to the recogniser's, as Improved ADDA has it."""
     spectrum_shift: list[float] = field(default_factory=list)
     """The target's mean log spectrum less the source's, which the networks never see."""
 
@@ -50,6 +53,8 @@ def read_card(folder: Path) -> Card:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
         if (found := stored.pop("format")) != FORMAT:
             raise InputError(f"its format is {found}, and this speechada reads {FORMAT}. Upgrade speechada.")
+        if stored.get("kind") == "image_classifier":
+            raise InputError("it is a model of images, not a speech recogniser.")
         card = _build(Card, stored)
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:

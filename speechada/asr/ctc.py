@@ -11,9 +11,12 @@ import torch
 from torch import Tensor
 
 from speechada.training.batch import Label
+from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
 
 BLANK = 0
+EXAMPLES = 16
+BLANK_WEIGHT = 0.25
 _NEGLIGIBLE = math.log(1e-4)
 
 
@@ -35,6 +38,18 @@ def greedy(outputs: Outputs) -> list[Label]:
         tuple(symbol for symbol, _ in groupby(path[:length]) if symbol != BLANK)
         for path, length in zip(paths, outputs.lengths.tolist(), strict=True)
     ]
+
+
+def telling_frames(outputs: Outputs, draws: Tensor) -> Tensor:
+    """Frames spread evenly over each item by their weight, `[batch, EXAMPLES]`. `draws` is `[batch, 1]`.
+
+    Blank frames would outnumber the rest, so they weigh less. Padding weighs nothing.
+    """
+    logits, device = outputs.logits, outputs.logits.device
+    weights = torch.where(logits.argmax(-1) == BLANK, BLANK_WEIGHT, 1.0)
+    totals = (weights * valid_mask(outputs.lengths, logits.shape[1], device)).cumsum(1)
+    shares = ((torch.arange(EXAMPLES) + draws) / EXAMPLES).to(device, non_blocking=True)
+    return torch.searchsorted(totals, shares * totals[:, -1:])
 
 
 def beam_search(outputs: Outputs, width: int) -> list[Label]:

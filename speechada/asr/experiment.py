@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import torch
 from torch import nn
@@ -25,6 +25,7 @@ from speechada.audio.augment import AugmentConfig
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, Role, labelled_share
+from speechada.methods.logit_discriminator import unwrapped
 from speechada.models.resnet_bigru import ResNetBiGRU
 from speechada.scoring.errors import Score, score
 from speechada.training.batch import Dataset
@@ -42,6 +43,7 @@ class SpeechExperiment(Experiment):
     schema = SpeechConfig
     model_schema = ModelConfig
     configs = "speechada.asr.configs"
+    default_groups: ClassVar = {"method": "acal", "model": "small"}
 
     def __init__(self, config: SpeechConfig, workplace: Workplace) -> None:
         super().__init__(config, workplace)
@@ -101,16 +103,20 @@ class SpeechExperiment(Experiment):
         return load_network(folder, self.cards["source"])
 
     def extend(self, source_model: nn.Module) -> nn.Module:
-        model = cast(ResNetBiGRU, deepcopy(source_model))
+        model = deepcopy(source_model)
         if added := len(self.cards["adapted"].tokens) - len(self.cards["source"].tokens):
-            model.add_classes(added)
+            cast(ResNetBiGRU, unwrapped(model)[0]).add_classes(added)
         return model
 
     def save(self, model: nn.Module, mappings: Mapping[str, nn.Module], folder: Path, role: Role) -> None:
         card = replace(self.cards[role], spectrum_shift=self._spectrum_shift() if mappings else [])
         save_model(folder, card, model, mappings, self.lexicon)
 
-    def illustrate(self, mappings: Mapping[str, nn.Module], folder: Path) -> None:
+    def illustrate(
+        self, models: Mapping[Role, nn.Module], mappings: Mapping[str, nn.Module], folder: Path
+    ) -> None:
+        if not mappings:
+            return
         examples = {}
         for domain, channel in (("source", None), ("target", self.config.target_channel)):
             utterances = (self.splits.get(f"{domain}_dev") or self.splits[f"{domain}_train"]).utterances
@@ -164,6 +170,7 @@ class SpeechExperiment(Experiment):
         source = Card(model=self.model, tokens=tokens, units=self.units)
         source.decoding = DecodingConfig(beam=config.decoding.beam)
         if given:
+            source.summed = given.summed
             source.normalise, source.decoding = (
                 given.normalise,
                 given.decoding.with_beam(config.decoding.beam),

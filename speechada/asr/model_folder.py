@@ -10,6 +10,7 @@ from speechada.asr.card import Card, write_card
 from speechada.corpora.lexicon import Lexicon, read_lexicon
 from speechada.errors import InputError
 from speechada.files import atomic
+from speechada.methods.logit_discriminator import unwrapped, wrapped
 from speechada.models.generator import Generator
 from speechada.models.resnet_bigru import ResNetBiGRU
 from speechada.training.weights import load_weights, save_weights
@@ -24,7 +25,7 @@ def save_model(
     with atomic(folder) as scratch:
         scratch.mkdir()
         kinds = {direction: str(generator.kind) for direction, generator in generators.items()}
-        write_card(replace(card, generators=kinds), scratch)
+        write_card(replace(card, generators=kinds, summed=unwrapped(network)[1]), scratch)
         save_weights(network, scratch / _WEIGHTS)
         for direction, generator in generators.items():
             save_weights(generator, scratch / f"{direction}.safetensors")
@@ -33,8 +34,9 @@ def save_model(
             (scratch / _LEXICON).write_text("".join(lines), encoding="utf-8")
 
 
-def load_network(folder: Path, card: Card) -> ResNetBiGRU:
-    network = ResNetBiGRU(card.model.recogniser, card.model.spectrogram.bins, len(card.tokens) + 1)
+def load_network(folder: Path, card: Card) -> nn.Module:
+    encoder = ResNetBiGRU(card.model.recogniser, card.model.spectrogram.bins, len(card.tokens) + 1)
+    network = wrapped(encoder, card.summed)
     load_weights(network, folder / _WEIGHTS)
     return network.eval()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.ctc import ctc_loss, greedy
+from speechada.asr.ctc import ctc_loss, greedy, telling_frames
 from speechada.audio.augment import AugmentConfig, crop, factors_within, mask, stretch
 from speechada.audio.spectrogram import SpectrogramConfig
 from speechada.audio.warp import warp
@@ -34,6 +34,7 @@ class SpeechTask(Task):
     def __init__(self, model: ModelConfig, classes: int, augment: AugmentConfig) -> None:
         self.model = model
         self.classes = classes
+        self.feature_width = model.recogniser.dense_size or 2 * model.recogniser.gru_size
         self.augment = augment
         self.centres = model.spectrogram.centres()
 
@@ -61,6 +62,9 @@ class SpeechTask(Task):
 
     def new_discriminator(self, bands: int) -> nn.Module:
         return BandDiscriminators(self.model.discriminator, self.model.spectrogram.bins, bands)
+
+    def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
+        return telling_frames(outputs, batch.uniform())
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         return crop(batch.inputs, batch.lengths, self.model.discriminator.frames, batch.uniform())

@@ -7,11 +7,12 @@ from speechada.experiment.overrides import parse_overrides
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s RECIPE (--methods A,B | --preset NAME) [--seeds N] [key=value ...]"
+    parser.usage = "%(prog)s RECIPE (--methods A,B | --preset NAME) [--rows A,B] [--seeds N] [key=value ...]"
     parser.add_argument("recipe", metavar="RECIPE", help="a recipe's name, such as an4_acal, or a YAML file")
     rows = parser.add_mutually_exclusive_group(required=True)
     rows.add_argument("--methods", metavar="A,B", help="a row for each method")
     rows.add_argument("--preset", metavar="NAME", help="rows from the recipe's presets, or from a YAML file")
+    parser.add_argument("--rows", default="", metavar="A,B", help="only these rows; * stands for any text")
     parser.add_argument("--seeds", type=int, default=1, metavar="N", help="counted up from seed (default: 1)")
     parser.epilog = "Overrides apply to every row. Repeat a command to resume it, or to add rows or seeds."
     parser.set_defaults(overrides=[])
@@ -26,8 +27,10 @@ def run(arguments: Namespace) -> None:
     from speechada.training.processes import is_first_process
 
     recipe, overrides = find_recipe(arguments.recipe), parse_overrides(arguments.overrides)
-    methods = (arguments.methods or "").strip("[]").replace(",", " ").split()
-    preset = choose_rows(recipe, methods, arguments.preset)
+    methods, only = (
+        (text or "").strip("[]").replace(",", " ").split() for text in (arguments.methods, arguments.rows)
+    )
+    preset = choose_rows(recipe, methods, arguments.preset, only)
     name = recipe.resolve().parent.name if recipe.name == "hparams.yaml" else recipe.stem
     default = Path("results", f"{name}_{Path(arguments.preset or 'comparison').stem}")
     folder = Path(unquoted(overrides.pop("output_folder", "")) or default)

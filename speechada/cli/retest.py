@@ -24,9 +24,10 @@ def run(arguments: Namespace) -> None:
         print(json.dumps({split: score.summary(experiment.metric) for split, score in scores.items()}))
         return
     for split, score in scores.items():
-        print(
-            f"{split}: {experiment.metric} {experiment.figure(score):.2f} "
-            f"({score.substitutions} substitutions, "
-            f"{score.deletions} deletions, {score.insertions} insertions in {score.reference_length})"
-        )
+        errors = f"{score.errors} errors"
+        if not experiment.higher_is_better:
+            errors = f"{score.substitutions} substitutions, {score.deletions} deletions, "
+            errors += f"{score.insertions} insertions"
+        figure = f"{experiment.metric} {experiment.figure(score):.2f}"
+        print(f"{split}: {figure} ({errors} in {score.reference_length})")
     print(*experiment.describe()["notes"], sep="\n")

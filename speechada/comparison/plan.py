@@ -36,6 +36,10 @@ def plan_runs(
         raise InputError(f"--seeds is {seeds}, but must be between 1 and {MAX_SEEDS}.")
     if "method" in overrides:
         raise InputError("A comparison takes its methods from --methods or --preset, not from method=.")
+    if swept := {row.point["key"] for row in preset.rows if row.point} & set(overrides):
+        raise InputError(
+            f"The preset sweeps {swept.pop()}, so it cannot be overridden. Pick rows with --rows."
+        )
     configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
     return [
         _planned(row, replace(config, seed=config.seed + offset), folder)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ class Row:
     """A paper's figures for the same row, by split."""
     seeds: int | None = None
     """The most seeds that the row is worth."""
+    point: dict[str, Any] | None = None
+    """In a sweep: the `line` that the row lies on, the swept `key` and its `value`."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +32,19 @@ class Preset:
     rows: list[Row]
 
 
-def choose_rows(recipe: Path, methods: Sequence[str], preset: str | None) -> Preset:
+def choose_rows(recipe: Path, methods: Sequence[str], preset: str | None, only: Sequence[str] = ()) -> Preset:
+    """`only` holds patterns of the names of the rows to keep."""
     if bool(methods) == bool(preset):
         raise InputError("Name either some methods, as in --methods acal,pooled_vtlp, or a preset.")
-    if preset:
-        return _read_preset(preset, recipe)
-    return Preset("", [Row(method, method, {"method": method}) for method in dict.fromkeys(methods)])
+    named = Preset("", [Row(method, method, {"method": method}) for method in dict.fromkeys(methods)])
+    whole = _read_preset(preset, recipe) if preset else named
+    for pattern in only:
+        if not any(fnmatchcase(row.name, pattern) for row in whole.rows):
+            raise InputError(
+                f"No row is called {pattern}. The rows: {', '.join(row.name for row in whole.rows)}."
+            )
+    kept = [row for row in whole.rows if any(fnmatchcase(row.name, pattern) for pattern in only or "*")]
+    return Preset(whole.title, kept)
 
 
 def _read_preset(name: str, recipe: Path) -> Preset:
@@ -48,9 +58,28 @@ def _read_preset(name: str, recipe: Path) -> Preset:
     title, rows = content.pop("title", ""), content.pop("rows", None)
     if not isinstance(rows, dict) or not rows:
         raise InputError(f"{path} needs `rows`, with a name and a block of settings for each.")
-    return Preset(
-        str(title), [_row(path, str(key), row, dict(flatten(content))) for key, row in rows.items()]
-    )
+    sweep = content.pop("sweep", None)
+    read = [_row(path, str(key), row, dict(flatten(content))) for key, row in rows.items()]
+    return Preset(str(title), read if sweep is None else _swept(path, read, sweep))
+
+
+def _swept(path: Path, rows: list[Row], sweep: Any) -> list[Row]:
+    """Each row once for each value."""
+    entries = list(flatten(sweep)) if isinstance(sweep, dict) else []
+    key, values = entries[0] if len(entries) == 1 else ("", None)
+    if not (values and isinstance(values, list) and all(isinstance(each, int | float) for each in values)):
+        raise InputError(f"{path}: `sweep` must give one key a list of numbers, as in per_class: [1, 5, 10].")
+    return [
+        replace(
+            row,
+            name=f"{row.name}_{value}",
+            label=f"{row.label}, {key}={value}",
+            settings=row.settings | {key: value},
+            point={"line": row.label, "key": key, "value": value},
+        )
+        for row in rows
+        for value in dict.fromkeys(values)
+    ]
 
 
 def _row(path: Path, name: str, row: Any, shared: dict[str, Any]) -> Row:

@@ -39,8 +39,34 @@ def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, 
         raise InputError(f"The rows are scored by {' and '.join(sorted(metrics))}, and cannot share a table.")
     metric = metrics.pop()
     notes = list(dict.fromkeys(note for run in runs for note in run.results["notes"]))
-    shared = _shared_items(runs, notes)
-    judged_on = next((split for split in ("target_test", "target_dev") if split in shared), None)
+    by_pair: dict[str | None, list[_Finished]] = {}
+    for run in runs:
+        by_pair.setdefault(run.results.get("pair"), []).append(run)
+    shared = {pair: _shared_items(its_runs, notes) for pair, its_runs in by_pair.items()}
+    judged_on = next(
+        (s for s in ("target_test", "target_dev") if all(s in each for each in shared.values())), None
+    )
+    rows = {
+        row["name"]: row
+        for pair, its_runs in by_pair.items()
+        for row in _rows(its_runs, shared[pair], judged_on, folder)
+    }
+    return {
+        "format": FORMAT,
+        "title": title,
+        "metric": metric,
+        "judged_on": judged_on,
+        "rows": [rows[name] for name in dict.fromkeys(each.row.name for each in planned)],
+        "notes": notes,
+        "runs": [run.results | {"row": run.planned.row.name} for run in runs],
+    }
+
+
+def _rows(
+    runs: Sequence[_Finished], shared: Mapping[str, set[str]], judged_on: str | None, folder: Path
+) -> list[dict[str, Any]]:
+    """The rows of one pair of domains, each measured against the best of its baselines."""
+    metric = runs[0].results["metric"]
     by_row: dict[str, list[_Finished]] = {}
     for run in runs:
         by_row.setdefault(run.planned.row.name, []).append(run)
@@ -50,26 +76,14 @@ def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, 
             name: [run.score(judged_on, "after", shared[judged_on]) for run in its_runs]
             for name, its_runs in by_row.items()
         }
-        for name, its_runs in by_row.items():
-            # A baseline is a fair opponent only if it had the same target audio and the same labels.
-            rivals = [
-                r for r in rows if rows[r]["baseline"] and by_row[r][0].inputs() == its_runs[0].inputs()
-            ]
-            if rivals:
+        inputs = {name: its_runs[0].inputs() for name, its_runs in by_row.items()}
+        for name, row in rows.items():
+            # A baseline is a fair opponent only if it had the same target data and the same labels.
+            if rivals := [r for r in rows if rows[r]["baseline"] and inputs[r] == inputs[name]]:
                 best = min(rivals, key=lambda rival: mean(each.error_rate for each in scores[rival]))
-                rows[name]["against"] = best
-                rows[name]["interval"] = (
-                    None if best == name else _interval(scores[name], scores[best], metric)
-                )
-    return {
-        "format": FORMAT,
-        "title": title,
-        "metric": metric,
-        "judged_on": judged_on,
-        "rows": list(rows.values()),
-        "notes": notes,
-        "runs": [run.results | {"row": run.planned.row.name} for run in runs],
-    }
+                row["against"] = best
+                row["interval"] = None if best == name else _interval(scores[name], scores[best], metric)
+    return list(rows.values())
 
 
 def _shared_items(runs: Sequence[_Finished], notes: list[str]) -> dict[str, set[str]]:
@@ -106,6 +120,8 @@ def _row(
         "seconds": mean(run.results["seconds"]["adapt"] for run in runs),
         "cpu_seconds": mean(run.results["cpu_seconds"]["adapt"] for run in runs),
         "paper": row.paper,
+        "pair": runs[0].results.get("pair"),
+        "point": row.point,
         "against": None,
         "interval": None,
     }

@@ -26,7 +26,7 @@ from speechada.methods import FAMILIES
 from speechada.training.settings import check_fields
 
 _SHARED_CONFIGS = "speechada.methods.configs"
-_GROUPS = {"method": "acal", "model": "small"}
+_GROUPS = ("method", "model")
 
 
 def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
@@ -69,7 +69,7 @@ def _choose(task: type[Experiment], group: str, written: dict[str, Any], typed: 
         # The recipe's settings in this group were for its own choice.
         for key in [key for key in written if key.startswith(f"{group}.")]:
             del written[key]
-    return _check_choice(task, group, str(in_overrides or in_recipe or _GROUPS[group]))
+    return _check_choice(task, group, str(in_overrides or in_recipe or task.default_groups[group]))
 
 
 def _check_choice(task: type[Experiment], group: str, name: str) -> str:

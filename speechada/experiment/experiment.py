@@ -31,6 +31,9 @@ class Experiment(ABC):
     model_schema: ClassVar[type]
     configs: ClassVar[str]
     """The package that holds the task's `method` and `model` config groups."""
+    default_groups: ClassVar[dict[str, str]]
+    selects_on_target: ClassVar[bool] = True
+    """Whether a run with target labels may pick its checkpoint on target dev."""
 
     metric: str
     scored_splits: list[str]
@@ -63,14 +66,19 @@ class Experiment(ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """For `results.json`: `data`, a line on each split, and `notes` that belong beside every figure."""
+        """For `results.json`: `data`, a line on each split, and `notes` that belong beside every figure.
+
+        A task whose recipes take any pair of domains also names the `pair`.
+        """
 
     def extend(self, source_model: nn.Module) -> nn.Module:
         """The source model with any outputs that only the target needs."""
         return source_model
 
     @abstractmethod
-    def illustrate(self, mappings: Mapping[str, nn.Module], folder: Path) -> None:
+    def illustrate(
+        self, models: Mapping[Role, nn.Module], mappings: Mapping[str, nn.Module], folder: Path
+    ) -> None:
         """Write pictures (`.png`) and clips (`.wav`) for the report, which captions them by file name."""
 
     @property
@@ -85,7 +93,15 @@ def find_task(name: str) -> type[Experiment]:
     tasks = entry_points(group="speechada.tasks")
     if name not in tasks.names:
         raise InputError(f"task={name} is not installed. The tasks are: {', '.join(sorted(tasks.names))}.")
-    return tasks[name].load()
+    try:
+        return tasks[name].load()
+    except ModuleNotFoundError as error:
+        extras = ",".join(tasks[name].extras)
+        if not extras:
+            raise
+        raise InputError(
+            f"task={name} needs {error.name}. Install it: pip install 'speechada[{extras}]'"
+        ) from None
 
 
 def labelled_share(count: int, share: float, seed: int) -> set[int]:

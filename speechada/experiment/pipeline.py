@@ -77,6 +77,6 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
     scores = {"before": test(source_model, "source"), "after": test(trained.model, "adapted")}
     if folder.writes:
         experiment.save(trained.model, trained.mappings, folder.path / "model", "adapted")
-        if trained.mappings:
-            experiment.illustrate(trained.mappings, folder.path / "illustrations")
+        models: dict[Role, nn.Module] = {"source": source_model, "adapted": trained.model}
+        experiment.illustrate(models, trained.mappings, folder.path / "illustrations")
         write_results(config, experiment, stages.states, trained.selected_by, scores)

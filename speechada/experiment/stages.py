@@ -121,7 +121,8 @@ class Stages:
         """Target dev labels are target labels: a run that has none never looks at them while it trains."""
         experiment = self.experiment
         wanted = "source_dev" if role == "source" else "target_dev"
-        select = wanted in experiment.scored_splits and (role == "source" or self.config.target_labels > 0)
+        allowed = role == "source" or (self.config.target_labels > 0 and experiment.selects_on_target)
+        select = allowed and wanted in experiment.scored_splits
         splits = (
             [wanted] if select else [split for split in ["source_dev"] if split in experiment.scored_splits]
         )

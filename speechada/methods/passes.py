@@ -35,9 +35,9 @@ def joined_pass(model: nn.Module, batches: Mapping[str, Batch]) -> dict[str, Out
     if not batches:
         return {}
     whole = join(list(batches.values()))
-    logits, lengths = model(whole.inputs, whole.lengths)
     sizes = [len(batch) for batch in batches.values()]
-    return dict(zip(batches, map(Outputs, logits.split(sizes), lengths.split(sizes)), strict=True))
+    parts = (part.split(sizes) for part in model(whole.inputs, whole.lengths) if part is not None)
+    return dict(zip(batches, map(Outputs, *parts), strict=True))
 
 
 def task_losses(task: Task, model: nn.Module, terms: Terms) -> dict[str, Tensor]:
@@ -49,6 +49,20 @@ def task_losses(task: Task, model: nn.Module, terms: Terms) -> dict[str, Tensor]
         batch = shown[name]
         losses[name] = terms[name][0] * batch.mean(task.loss(outputs, cast("Sequence[Label]", batch.labels)))
     return losses
+
+
+def labelled_loss(task: Task, outputs: Outputs, batch: Batch) -> Tensor | None:
+    """L_task on the labelled items of a batch that has already been through the model."""
+    rows = [row for row, label in enumerate(batch.labels) if label is not None]
+    if not rows:
+        return None
+    known, kept = batch.select(rows), Outputs(outputs.logits[rows], outputs.lengths[rows])
+    return known.mean(task.loss(kept, cast("Sequence[Label]", known.labels)))
+
+
+def at_positions(values: Tensor, positions: Tensor) -> Tensor:
+    """From `[batch, positions, width]`, those that `[batch, count]` names: `[batch, count, width]`."""
+    return values.take_along_dim(positions[..., None], dim=1).float()
 
 
 def mapped(generator: nn.Module, batch: Batch) -> Batch:

@@ -60,8 +60,8 @@ class ResNetBiGRU(nn.Module):
         for index, gru in enumerate(self.grus):
             heard = gru(self.dropout(frames), lengths)
             frames = heard + frames if index else heard
-        logits = self.output(self.dense(self.dropout(self.norm(frames))))
-        return Outputs(logits.transpose(0, 1).float(), lengths)
+        features = self.dense(self.dropout(self.norm(frames)))
+        return Outputs(self.output(features).transpose(0, 1).float(), lengths, features.transpose(0, 1))
 
     @torch.no_grad()
     def add_classes(self, count: int) -> None:

@@ -1,4 +1,4 @@
-"""Learning curves from `metrics.jsonl`, as coordinates for the template to draw."""
+"""Learning curves and sweeps, as coordinates for the template to draw."""
 
 import json
 import math
@@ -27,6 +27,7 @@ class Chart:
     level: float | None
     """Where the source model's figure lies."""
     left_out: int
+    x_label: str = "step"
 
 
 def run_charts(folder: Path, results: Mapping[str, Any]) -> list[Chart]:
@@ -57,6 +58,38 @@ def comparison_charts(folders: Mapping[str, Path], metric: str, before: Mapping[
     ]
 
 
+def sweep_charts(comparison: Mapping[str, Any]) -> list[Chart]:
+    """For each pair of domains, the rows' figures against the swept key, whose values are spaced evenly."""
+    split = comparison["judged_on"]
+    by_pair: dict[str | None, list[Mapping[str, Any]]] = {}
+    for row in comparison["rows"]:
+        if split and row.get("point"):
+            by_pair.setdefault(row["pair"], []).append(row)
+    charts = []
+    for pair, rows in by_pair.items():
+        values = sorted({row["point"]["value"] for row in rows})
+        across = {value: (place + 0.5) / len(values) for place, value in enumerate(values)}
+        figures = [rows[0]["before"][split], *(row["after"][split] for row in rows)]
+        ys = _ticks(min(figures), max(figures))
+        lines: dict[str, Points] = {}
+        for row in sorted(rows, key=lambda row: row["point"]["value"]):
+            point = across[row["point"]["value"]], _place(row["after"][split], ys)
+            lines.setdefault(row["point"]["line"], []).append(point)
+        charts.append(
+            Chart(
+                f"{pair}, {split}" if pair else split,
+                dict(islice(lines.items(), MAX_LINES)),
+                [(place, f"{value:g}") for value, place in across.items()],
+                [(_place(y, ys), f"{y:g}") for y in ys],
+                kept=None,
+                level=_place(figures[0], ys),
+                left_out=max(0, len(lines) - MAX_LINES),
+                x_label=rows[0]["point"]["key"],
+            )
+        )
+    return charts
+
+
 def _stages(folder: Path) -> dict[str, list[dict[str, Any]]]:
     path = folder / "metrics.jsonl"
     stages: dict[str, list[dict[str, Any]]] = {}
@@ -84,19 +117,19 @@ def _chart(
     }
     steps, values = zip(*(point for points in shown.values() for point in points), strict=True)
     xs, ys = _ticks(0, max(*steps, 4)), _ticks(min(0, *values), max(0, level or 0, *values))
-
-    def place(value: float, ticks: Sequence[float]) -> float:
-        return (value - ticks[0]) / (ticks[-1] - ticks[0])
-
     return Chart(
         title,
-        {name: [(place(x, xs), place(y, ys)) for x, y in points] for name, points in shown.items()},
-        [(place(x, xs), f"{x:,.0f}") for x in xs],
-        [(place(y, ys), f"{y:g}") for y in ys],
-        place(kept, xs) if kept else None,
-        None if level is None else place(level, ys),
+        {name: [(_place(x, xs), _place(y, ys)) for x, y in points] for name, points in shown.items()},
+        [(_place(x, xs), f"{x:,.0f}") for x in xs],
+        [(_place(y, ys), f"{y:g}") for y in ys],
+        _place(kept, xs) if kept else None,
+        None if level is None else _place(level, ys),
         len(lines) - len(shown),
     )
+
+
+def _place(value: float, ticks: Sequence[float]) -> float:
+    return (value - ticks[0]) / (ticks[-1] - ticks[0])
 
 
 def _ticks(low: float, high: float) -> list[float]:

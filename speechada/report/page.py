@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from speechada.files import write_text
 from speechada.report import breakdown
-from speechada.report.curves import comparison_charts, run_charts
+from speechada.report.curves import comparison_charts, run_charts, sweep_charts
 from speechada.report.media import gallery
 from speechada.report.systems import Metric, System, best_split, read_predictions, scored, shared_items
 from speechada.report.verdict import comparison_verdict, outcome, ranked, run_verdict
@@ -41,26 +41,33 @@ def write_run_report(folder: Path, results: Mapping[str, Any]) -> None:
 
 def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> None:
     """`comparison` is what `comparison.json` will hold. The rest comes from the files of its runs."""
-    metric, rows, ranking = Metric(comparison["metric"]), comparison["rows"], ranked(comparison)
+    metric, rows = Metric(comparison["metric"]), comparison["rows"]
+    # Different pairs of domains cannot be ranked, so all but the table and the sweeps is of the first.
+    alike = [row for row in rows if row.get("pair") == rows[0].get("pair")]
+    if len(alike) < len(rows):
+        note = f"The verdict, the learning curves and the pictures are of {rows[0]['pair']}."
+        comparison = {**comparison, "notes": [note, *comparison["notes"]]}
+    ranking = ranked({**comparison, "rows": alike})
     best, labels = ranking[0], _labels(rows)
-    runs = {row["name"]: [read_predictions(folder / each) for each in row["folders"]] for row in rows}
+    runs = {row["name"]: [read_predictions(folder / each) for each in row["folders"]] for row in alike}
     shared = shared_items([run for seeds in runs.values() for run in seeds], _telling(best["after"]))
     before = scored(_SOURCE_MODEL, runs[best["name"]], "before", shared)
     systems = {name: scored(labels[name], seeds, "after", shared) for name, seeds in runs.items()}
-    first = {row["name"]: folder / row["folders"][0] for row in rows}
+    first = {row["name"]: folder / row["folders"][0] for row in alike}
     drawn = next((row for row in ranking if (first[row["name"]] / "illustrations").is_dir()), best)["name"]
     _write(
         folder,
         "comparison.html",
         comparison,
         title=comparison["title"] or "Comparison of methods",
-        verdict=comparison_verdict(comparison, before, systems),
+        verdict=comparison_verdict({**comparison, "rows": alike}, before, systems),
         run=next(run for run in comparison["runs"] if run["row"] == best["name"]),
         rows=rows,
         best=best,
         labels=labels,
         judged_on=comparison["judged_on"],
-        splits=_ordered(best["after"]),
+        splits=_ordered(split for split in best["after"] if all(split in row["after"] for row in rows)),
+        sweeps=sweep_charts(comparison),
         paper_splits=list(dict.fromkeys(split for row in rows for split in row["paper"])),
         charts=comparison_charts(
             {labels[name]: run for name, run in first.items()}, metric.name, best["before"]

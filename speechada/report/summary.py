@@ -20,7 +20,9 @@ def summarise_run(results: Mapping[str, Any], folder: Path) -> str:
 def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
     """A Markdown table, which also reads well in a terminal."""
     rows = comparison["rows"]
-    splits = [split for split in ("target_dev", "target_test", "source_test") if split in rows[0]["after"]]
+    splits = [
+        s for s in ("target_dev", "target_test", "source_test") if all(s in row["after"] for row in rows)
+    ]
     labels = {row["name"]: row["label"] for row in rows}
     with_paper = any(row["paper"] for row in rows)
     header = [f"{comparison['metric']} (%)", "seeds", *splits, "against the best baseline (95%)", "minutes"]
@@ -33,7 +35,8 @@ def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
     widths = [max(len(line[column]) for line in table) for column in range(len(table[0]))]
     table.insert(1, ["-" * width for width in widths])
     lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
-    legend = "Means over seeds ± their standard deviation. Intervals: paired bootstrap over speakers."
+    drawn = "items" if comparison["metric"] == "accuracy" else "speakers"
+    legend = f"Means over seeds ± their standard deviation. Intervals: paired bootstrap over {drawn}."
     return "\n".join([*lines, "", legend, *comparison["notes"], f"Report: {folder / 'report.html'}"])
 
 

@@ -139,6 +139,9 @@ def score(
 
 
 def _align(utterance_id: str, speaker: str, reference: Sequence[str], hypothesis: Sequence[str]) -> Alignment:
+    if len(reference) == len(hypothesis) == 1:  # A class label, of which a test set has thousands.
+        pair = reference[0], hypothesis[0]
+        return Alignment(int(pair[0] != pair[1]), 0, 0, 1, utterance_id, speaker, (pair,))
     # jiwer splits text at spaces, and a token may be a space or hold one: hand it numbers instead.
     numbers = {token: str(number) for number, token in enumerate(dict.fromkeys((*reference, *hypothesis)))}
     found = jiwer.process_words(

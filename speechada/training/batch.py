@@ -64,6 +64,9 @@ class Batch:
     def relabelled(self, labels: Sequence[Label | None]) -> "Batch":
         return replace(self, labels=tuple(labels))
 
+    def scaled(self, factor: float) -> "Batch":
+        return replace(self, weights=self.weights * factor)
+
     def detach(self) -> "Batch":
         return self.holding(self.inputs.detach())
 

@@ -37,6 +37,12 @@ class Hardware:
         return f"CPU ({platform.machine()}), {threads} thread{'s' * (threads > 1)}, {self.precision}"
 
 
+def has_fast_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 def pick_device(name: str, local_rank: int = 0) -> torch.device:
     """`auto`, `cpu`, `cuda` or `cuda:N`. Plain `cuda` is the GPU that belongs to this process."""
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
@@ -58,7 +64,7 @@ def set_up_hardware(name: str, precision: str, local_rank: int = 0) -> Hardware:
     if device.type == "cuda":
         torch.cuda.set_device(device)
         torch.set_float32_matmul_precision("high")
-        automatic = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        automatic = "bf16" if has_fast_bf16(device) else "fp16"
     else:
         _keep_freed_memory()
         automatic = "fp32"

@@ -1,7 +1,7 @@
 """The Method contract: networks, their optimisers, and the losses of one update."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -101,4 +101,23 @@ class Method(nn.Module, ABC):
         rate, decay = self.schedule.lr * scale, self.schedule.weight_decay
         if self.schedule.optimizer == "muon":
             return Muon(model, rate, decay)
-        return torch.optim.AdamW(model.parameters(), rate, weight_decay=decay, fused=True)
+        betas = self.schedule.momentum, 0.999
+        return torch.optim.AdamW(model.parameters(), rate, betas, weight_decay=decay, fused=True)
+
+
+class CoupledMethod(Method):
+    """A method with a loss that is no sum over items, so that each share of a step must know the others.
+
+    When a step has several shares, the Trainer first surveys them all, with the random numbers that
+    they will have again.
+    """
+
+    @abstractmethod
+    def survey(self, batches: dict[str, Batch]) -> list[Tensor]:
+        """What the other shares need to know of this one. It is called without gradients."""
+
+    @abstractmethod
+    def compute_objectives(
+        self, batches: dict[str, Batch], step: int, others: Sequence[list[Tensor]] = ()
+    ) -> dict[str, Tensor]:
+        """`others` holds the survey of every other share."""

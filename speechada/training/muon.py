@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from speechada.training.hardware import has_fast_bf16
+
 MOMENTUM = 0.9
 _ADAM_RMS = 0.2
 """The usual size of Adam's steps. Matching it lets both optimisers take the same rate and decay."""
@@ -51,7 +53,9 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalised(matrix.mT).mT
     a, b, c = _QUINTIC
-    x = (matrix / (matrix.norm() + 1e-7)).to(_fastest_type(matrix.device))
+    x = (matrix / (matrix.norm() + 1e-7)).to(
+        torch.bfloat16 if has_fast_bf16(matrix.device) else torch.float32
+    )
     for _ in range(_ITERATIONS):
         gram = x @ x.mT
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
@@ -62,11 +66,3 @@ def _hidden_matrices(network: nn.Module) -> Iterable[nn.Parameter]:
     """The last layer that a network defines is taken to be its output."""
     *hidden, _ = (layer for layer in network.modules() if isinstance(layer, _HIDDEN))
     return (each for layer in hidden for each in layer.parameters() if each.ndim > 1 and each.requires_grad)
-
-
-def _fastest_type(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32

@@ -57,6 +57,8 @@ class Schedule:
     optimizer: str = one_of("adamw", "muon")
     """Of the task models. Generators and discriminators always have Adam."""
     lr: float = at_least(0, 1e-3)
+    momentum: float = between(0, 0.999, 0.9)
+    """AdamW's first beta."""
     weight_decay: float = at_least(0, 0.01)
     warmup: float = between(0, 1, 0.05)
     """The share of the steps over which every learning rate rises to its peak."""

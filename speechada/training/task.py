@@ -18,9 +18,16 @@ class Outputs(NamedTuple):
     """`[batch, positions, classes]`."""
     lengths: Tensor
     """`[batch]`, on the CPU: the positions that are not padding."""
+    features: Tensor | None = None
+    """`[batch, positions, width]`: what the output layer reads."""
 
 
 class Task(ABC):
+    classes: int
+    """The width of a task model's logits."""
+    feature_width: int
+    """The width of its `Outputs.features`."""
+
     @abstractmethod
     def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
         """The loss of each item, `[batch]`."""
@@ -48,6 +55,17 @@ class Task(ABC):
     def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
         """Try a few coarse settings of a new generator, and leave it at the one with the most `merit()`."""
         return
+
+    def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
+        """The positions that stand for each item where domains are compared: `[batch, count]`."""
+        return outputs.logits.new_zeros(len(batch), 1).long()
+
+    def example_classes(self, logits: Tensor, batch: Batch) -> Tensor:
+        """The class of each of the source model's examples, `[batch, count]`.
+
+        Where a label says nothing of single positions, as under CTC, it is the model's own best guess.
+        """
+        return logits.argmax(-1)
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         """What a discriminator is shown of each item. Neither length nor padding may show in it."""

@@ -3,7 +3,7 @@
 import logging
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from statistics import fmean
@@ -16,7 +16,7 @@ from speechada.training.batch import Batch
 from speechada.training.checkpoints import load_checkpoint, save_checkpoint
 from speechada.training.hardware import Hardware
 from speechada.training.losses import LossLog, gradient_name
-from speechada.training.method import Method
+from speechada.training.method import CoupledMethod, Method
 from speechada.training.processes import Processes
 from speechada.training.progress import progress_bar
 from speechada.training.run_folder import RunFolder
@@ -133,14 +133,15 @@ class Trainer:
 
     def fit_batch(self) -> None:
         """Make one update, from every share of the step's batches."""
-        hardware, processes, step = self.workplace.hardware, self.workplace.processes, self.state.step
-        passes = self.workplace.accumulate
+        method, step = self.method, self.state.step
+        surveys = self._surveys()
         seen: dict[str, Batch] = {}
-        for share in range(processes.rank * passes, (processes.rank + 1) * passes):
-            batches = self.sampler.batches(step, share, processes.count * passes, hardware.device)
-            seed_torch(f"{self.sampler.seed}/step/{step}/{share}")
-            with hardware.autocast():
-                losses = self.method.compute_objectives(batches, step)
+        for share, batches in self._shares():
+            with self.workplace.hardware.autocast():
+                if isinstance(method, CoupledMethod):
+                    losses = method.compute_objectives(batches, step, surveys[:share] + surveys[share + 1 :])
+                else:
+                    losses = method.compute_objectives(batches, step)
             if losses:
                 self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
             self._losses.add(step + 1, losses, batches)
@@ -148,6 +149,26 @@ class Trainer:
         self.optimizers_step(seen)
         self.state.step += 1
         self.method.on_fit_batch_end(self.state.step)
+
+    def _shares(self) -> Iterator[tuple[int, dict[str, Batch]]]:
+        """This process's shares of the step. Torch is seeded for each as it is handed out."""
+        processes, passes, step = self.workplace.processes, self.workplace.accumulate, self.state.step
+        for share in range(processes.rank * passes, (processes.rank + 1) * passes):
+            batches = self.sampler.batches(
+                step, share, processes.count * passes, self.workplace.hardware.device
+            )
+            seed_torch(f"{self.sampler.seed}/step/{step}/{share}")
+            yield share, batches
+
+    def _surveys(self) -> list[list[Tensor]]:
+        """Of every share of the step, in order, if the method needs them."""
+        hardware, processes = self.workplace.hardware, self.workplace.processes
+        if not isinstance(self.method, CoupledMethod) or processes.count * self.workplace.accumulate == 1:
+            return []
+        with torch.no_grad(), hardware.autocast():
+            mine = [[part.cpu() for part in self.method.survey(batches)] for _, batches in self._shares()]
+        surveys = chain.from_iterable(processes.gather(mine))
+        return [[part.to(hardware.device) for part in survey] for survey in surveys]
 
     def optimizers_step(self, batches: Mapping[str, Batch]) -> None:
         step = self.state.step

@@ -1,8 +1,6 @@
-"""Every recipe and preset, at tiny size, on generated copies of its corpus."""
+"""Every speech recipe, at tiny size, on generated copies of its corpus."""
 
 import json
-import runpy
-import sys
 
 import pytest
 
@@ -25,21 +23,7 @@ CORPORA = {
 }
 
 
-@pytest.fixture
-def script(monkeypatch, capsys, tmp_path):
-    """Run a recipe's script as `python` would, from a folder that has no hparams.yaml."""
-
-    def run(path, *words):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", [str(RECIPES / path), "hparams.yaml", *words])
-        with pytest.raises(SystemExit) as ended:
-            runpy.run_path(sys.argv[0], run_name="__main__")
-        return ended.value.code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.mark.parametrize("recipe", sorted(path.parent.name for path in RECIPES.glob("*/hparams.yaml")))
+@pytest.mark.parametrize("recipe", CORPORA)
 def test_evaluate_repeats_the_figures_of_train(recipe, script, tmp_path):
     settings = SMALL | {"data_folder": CORPORA[recipe](tmp_path / "corpus"), "output_folder": "run"}
     words = tiny.words(settings | {"synthetic.speakers": 3, "synthetic.utterances": 3})

@@ -1,0 +1,31 @@
+# ACAL between two domains of digits. docs/images.md lists the keys.
+task: images
+data_folder: null  # null is data/images. MNIST, USPS and SVHN are downloaded into it.
+output_folder: results/digits_acal/${method.name}/${seed}
+seed: 0
+device: auto
+
+source: usps  # mnist, usps, svhn, mnist_m, synth, or a folder of classes.
+target: mnist
+per_class: null  # Target training images of each class; null is all.
+target_labels: 0  # The share of them with labels: 1 is supervised, 0.1 semi-supervised.
+
+method: acal
+model: lenet
+source_model: null  # A model folder to start from, in place of pretraining.
+
+pretrain:
+  steps: 2000
+  batch_size: 64
+  lr: 2.0e-3
+  validations: 4
+
+adapt:
+  steps: 3000
+  batch_size: 32
+  target_batch_size: 32
+  lr: 2.0e-3
+  averaging: 0.99
+  validations: 4
+
+checkpoint_every: 500

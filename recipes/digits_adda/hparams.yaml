@@ -1,0 +1,35 @@
+# The ADDA family between two domains of digits, with no target labels. docs/images.md lists the keys.
+task: images
+data_folder: null  # null is data/images. MNIST, USPS and SVHN are downloaded into it.
+output_folder: results/digits_adda/${method.name}/${seed}
+seed: 0
+device: auto
+
+source: usps  # mnist, usps, svhn, mnist_m, synth, or a folder of classes.
+target: mnist
+protocol: adda  # 2,000 MNIST and 1,800 USPS images for those two pairs; inverted MNIST for MNIST-M.
+per_class: null
+target_labels: 0
+
+method: improved_adda
+model: lenet_500
+source_model: null  # A model folder to start from, in place of pretraining.
+
+pretrain:
+  steps: 800
+  batch_size: 64
+  lr: 1.0e-3
+  validations: 1
+
+adapt:
+  steps: 1500
+  batch_size: 128
+  target_batch_size: 128
+  lr: 2.0e-4
+  momentum: 0.5
+  weight_decay: 0
+  warmup: 0
+  final_lr: 1
+  validations: 4
+
+checkpoint_every: 500

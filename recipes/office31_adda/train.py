@@ -1,0 +1,15 @@
+"""Adapt between the domains of Office-31 with Improved ADDA, on a frozen backbone.
+
+    python recipes/office31_adda/train.py hparams.yaml data_folder=/data/images [key=value ...]
+
+This is `speechada train`, which prepares the data, pretrains the source model, adapts it, evaluates both
+and writes the report. `speechada/experiment/pipeline.py` is the place to start reading.
+"""
+
+import sys
+from pathlib import Path
+
+from speechada.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]], recipe_folder=Path(__file__).parent))

@@ -1,0 +1,2 @@
+# A domain classifier behind a gradient reversal.
+defaults: [dann_family, _self_]

@@ -1,0 +1,5 @@
+# A DenseNet of 22 layers. The ACAL paper gives no size.
+defaults: [model_family, _self_]
+
+kind: densenet
+dropout: 0

@@ -1,0 +1,1 @@
+"""Image domains, read as their publishers or their owners keep them."""

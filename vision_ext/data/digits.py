@@ -1,0 +1,120 @@
+"""MNIST, USPS, SVHN and Synthetic Digits, from their publishers' files. torchvision fetches three."""
+
+import gzip
+import logging
+import struct
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+
+import torch
+from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
+from torch import Tensor
+from torchvision import datasets
+
+from speechada.errors import InputError
+from speechada.files import atomic
+from vision_ext.data.images import Domain, Images, numbered
+from vision_ext.data.locating import find, require
+
+logger = logging.getLogger(__name__)
+
+_DAMAGE = OSError, EOFError, ValueError, KeyError, IndexError, AssertionError, RuntimeError
+
+
+def read_mnist(folder: Path) -> Domain:
+    def part(name: str, prefix: str) -> Images:
+        paths = []
+        for kind, axes in (("images", 3), ("labels", 1)):
+            stems = (f"{prefix}-{kind}{mark}idx{axes}-ubyte" for mark in "-.")
+            names = tuple(stem + suffix for stem in stems for suffix in (".gz", ""))
+            paths.append(_present(folder, names, "mnist", lambda root: datasets.MNIST(root, download=True)))
+        return numbered(f"mnist_{name}", _idx(paths[0])[:, None], _idx(paths[1]), paths[0])
+
+    return Domain(part("train", "train"), part("test", "t10k"), grey=True)
+
+
+def read_usps(folder: Path) -> Domain:
+    def fetch(root: Path) -> object:
+        return [datasets.USPS(root, train, download=True) for train in (True, False)]
+
+    def part(name: str, file: str) -> Images:
+        path = _present(folder, (file,), "usps", fetch)
+        with _reading(path):
+            # torchvision brings its pixels from [-1, 1] to 0 to 255, and its labels from 1 to 10 to digits.
+            data = datasets.USPS(path.parent, train=name == "train")
+        return numbered(
+            f"usps_{name}", torch.from_numpy(data.data)[:, None], torch.tensor(data.targets), path
+        )
+
+    return Domain(part("train", "usps.bz2"), part("test", "usps.t.bz2"), grey=True)
+
+
+def read_svhn(folder: Path) -> Domain:
+    def fetch(root: Path) -> object:
+        return [datasets.SVHN(root, name, download=True) for name in ("train", "test")]
+
+    train, test = (
+        _matlab(f"svhn_{name}", _present(folder, (f"{name}_32x32.mat",), "svhn", fetch))
+        for name in ("train", "test")
+    )
+    return Domain(train, test)
+
+
+def read_synth(folder: Path) -> Domain:
+    what = "the .mat files of Ganin and Lempitsky's Synthetic Digits"
+    train, test = (
+        _matlab(f"synth_{name}", require(folder, (f"synth_{name}_32x32.mat",), what))
+        for name in ("train", "test")
+    )
+    return Domain(train, test)
+
+
+def _idx(path: Path) -> Tensor:
+    with _reading(path), tempfile.TemporaryDirectory() as scratch:
+        plain = path
+        if path.suffix.lower() == ".gz":
+            plain = Path(scratch, "plain")
+            plain.write_bytes(gzip.decompress(path.read_bytes()))
+        return datasets.mnist.read_sn3_pascalvincent_tensor(str(plain), strict=False)
+
+
+def _matlab(name: str, path: Path) -> Images:
+    """Not torchvision's reader, which insists on SVHN's checksums. Zero may be stored as 10."""
+    with _reading(path):
+        stored = loadmat(path, variable_names=["X", "y"])
+        pixels = torch.from_numpy(stored["X"]).permute(3, 2, 0, 1)
+        digits = torch.from_numpy(stored["y"].astype("int64")).flatten()
+    if pixels.dtype != torch.uint8 or pixels.shape[1] != 3:
+        raise InputError(f"{path}: X must hold bytes, as height x width x 3 x images. Get it again.")
+    return numbered(name, pixels, digits.where(digits != 10, 0), path)
+
+
+def _present(folder: Path, names: tuple[str, ...], domain: str, fetch: Callable[[Path], object]) -> Path:
+    """Find the file, downloading its set first if the set has no folder yet."""
+    if not find(folder, *names) and not (folder / domain).exists():
+        logger.info("Downloading %s into %s", domain, folder / domain)
+        try:
+            with atomic(folder / domain) as scratch, redirect_stdout(sys.stderr):
+                scratch.mkdir()
+                fetch(scratch)
+        except (OSError, RuntimeError) as error:
+            raise InputError(
+                f"{folder} has no {names[0]}, and {domain} could not be downloaded "
+                f"({str(error).splitlines()[0]}). Put its publisher's files in {folder / domain}."
+            ) from None
+    return require(folder, names, f"all the files of {domain}")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (*_DAMAGE, MatReadError, struct.error, zlib.error) as error:
+        raise InputError(
+            f"{path} is damaged, or not in its publisher's format ({error}). Get it again."
+        ) from None

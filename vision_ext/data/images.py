@@ -1,0 +1,91 @@
+"""A set of images with their class names, and its pixels at one size and scale."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+from torchvision.transforms.v2 import functional
+
+from speechada.errors import InputError
+
+MAX_IMAGES = 1_000_000
+_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Images:
+    ids: list[str]
+    labels: Sequence[str | None]
+    content: Tensor | list[Path]
+    """Pixels of 0 to 255, `[images, channels, height, width]`, or files that are yet to be read."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def select(self, items: Sequence[int]) -> "Images":
+        content = self.content
+        return Images(
+            [self.ids[item] for item in items],
+            [self.labels[item] for item in items],
+            content[list(items)] if isinstance(content, Tensor) else [content[item] for item in items],
+        )
+
+    def pixels(self, size: int, channels: int) -> Tensor:
+        """From 0 to 255: `[images, channels, size, size]`."""
+        if isinstance(self.content, Tensor):
+            return torch.cat([_fitted(part, size, channels) for part in self.content.split(_AT_ONCE)])
+        return torch.cat([_fitted(_read(path, size)[None], size, channels) for path in self.content])
+
+    def digest(self) -> str:
+        """Of the images alone."""
+        if isinstance(self.content, Tensor):
+            return hashlib.sha256(self.content.contiguous().numpy().data).hexdigest()
+        parts = (hashlib.sha256(path.read_bytes()).digest() for path in self.content)
+        return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+@dataclass(frozen=True)
+class Domain:
+    train: Images
+    test: Images | None
+    grey: bool = False
+    note: str = ""
+
+
+def numbered(name: str, pixels: Tensor, digits: Tensor, origin: Path) -> Images:
+    """A set that its publisher keeps as arrays."""
+    if len(pixels) != len(digits) or not len(digits):
+        raise InputError(f"{origin} has {len(pixels)} images for {len(digits)} labels. Get it again.")
+    if digits.min() < 0 or digits.max() > 9:
+        raise InputError(f"{origin} has labels that are not digits. Get it again.")
+    return Images([f"{name}_{n}" for n in range(len(digits))], list(map(str, digits.tolist())), pixels)
+
+
+def read_image(path: Path) -> Tensor:
+    """`[3, height, width]`."""
+    return _read(path, None)
+
+
+def _read(path: Path, size: int | None) -> Tensor:
+    try:
+        with Image.open(path) as file:
+            if size:
+                file.draft("RGB", (2 * size, 2 * size))  # A large JPEG is decoded at a fraction of the cost.
+            image = ImageOps.exif_transpose(file)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} cannot be read as an image ({error}). Replace it or remove it.") from None
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda value: value / 257)  # Conversion alone would clip at 255.
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return functional.pil_to_tensor(image.convert("RGB"))
+
+
+def _fitted(pixels: Tensor, size: int, channels: int) -> Tensor:
+    if pixels.shape[1] > channels:
+        pixels = functional.rgb_to_grayscale(pixels)
+    return functional.resize(pixels, [size, size], antialias=True).expand(-1, channels, -1, -1)

@@ -1,0 +1,20 @@
+"""Moving images about, differentiably. Past the edge, the edge pixel repeats."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import affine_grid, grid_sample
+
+
+def moved(images: Tensor, log_zoom: Tensor, shift: Tensor, angle: Tensor) -> Tensor:
+    """`log_zoom` and `shift` are `[batch, 2]`, across and down; `angle` is `[batch]`, in radians.
+
+    A shift is a share of the side.
+    """
+    with torch.autocast(images.device.type, enabled=False):
+        cos, sin = angle.cos(), angle.sin()
+        turn = torch.stack([cos, -sin, sin, cos], dim=1).view(-1, 2, 2)
+        matrices = torch.cat([turn * (-log_zoom).exp()[:, :, None], -2 * shift[:, :, None]], dim=2)
+        grid = affine_grid(
+            matrices.to(images.device, non_blocking=True), list(images.shape), align_corners=False
+        )
+        return grid_sample(images.float(), grid, padding_mode="border", align_corners=False)

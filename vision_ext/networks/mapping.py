@@ -1,0 +1,90 @@
+"""Small generators and discriminators for images of 0 to 1, and for a backbone's features."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import leaky_relu, pad, pixel_shuffle, pixel_unshuffle
+
+from vision_ext.geometry import moved
+from vision_ext.networks.classifiers import ChannelsLast
+
+_LEAK = 0.2
+# Adam moves every weight by about its learning rate. The zoom is two weights with far to go.
+_ZOOM_GAIN = 2.0
+_SEARCHED_LOGS = sorted((0.05 * step for step in range(-8, 9)), key=abs)
+
+
+class ImageGenerator(nn.Module):
+    """A U-Net of two levels. A `residual` one starts as the identity, and a `warped` one also zooms."""
+
+    sign: Tensor
+
+    def __init__(self, channels: int, width: int, kind: str) -> None:
+        super().__init__()
+        self.kind = kind
+        self.layout = ChannelsLast()
+        self.first = nn.Conv2d(4 * channels, width, 3, padding=1)
+        self.down = nn.Conv2d(width, 2 * width, 3, stride=2, padding=1)
+        self.middle = nn.Conv2d(2 * width, 2 * width, 3, padding=1)
+        self.up = nn.ConvTranspose2d(2 * width, width, 2, stride=2)
+        self.last = nn.Conv2d(2 * width, 4 * channels, 3, padding=1)
+        if kind != "plain":
+            for parameter in self.last.parameters():
+                nn.init.zeros_(parameter)
+        if kind == "warped":
+            self.log_zoom = nn.Parameter(torch.zeros(1, 2))
+            self.register_buffer("sign", torch.ones(1))
+
+    def undo_zoom_of(self, other: "ImageGenerator") -> None:
+        self.log_zoom, self.sign = other.log_zoom, -other.sign
+
+    @torch.no_grad()
+    def search_zoom(self, merit: Callable[[], float]) -> None:
+        def tried(log_zoom: float) -> float:
+            self.log_zoom.fill_(log_zoom / _ZOOM_GAIN)
+            return merit()
+
+        self.log_zoom.fill_(max(_SEARCHED_LOGS, key=tried) / _ZOOM_GAIN)
+
+    def forward(self, images: Tensor, lengths: Tensor) -> Tensor:
+        """`[batch, channels, size, size]` to the same."""
+        size = images.shape[-1]
+        if self.kind == "warped":
+            log_zoom = (self.sign * _ZOOM_GAIN * self.log_zoom).expand(len(images), 2)
+            images = moved(images, log_zoom, torch.zeros_like(log_zoom), log_zoom.new_zeros(len(images)))
+        folded = self.layout(pixel_unshuffle(pad(2 * images - 1, (0, -size % 4, 0, -size % 4)), 2))
+        near = leaky_relu(self.first(folded), _LEAK)
+        far = leaky_relu(self.middle(leaky_relu(self.down(near), _LEAK)), _LEAK)
+        both = torch.cat([leaky_relu(self.up(far), _LEAK), near], dim=1)
+        made = pixel_shuffle(self.last(both), 2)[..., :size, :size].float()
+        # Real images have many pixels at exactly 0, which a sigmoid cannot reach and a discriminator sees.
+        return (made + (0.5 if self.kind == "plain" else images)).clamp(0, 1)
+
+
+class ImageDiscriminator(nn.Sequential):
+    """`[batch, channels, size, size]` to a logit for its being real, `[batch, 1]`."""
+
+    def __init__(self, channels: int, size: int, width: int) -> None:
+        layers: list[nn.Module] = [ChannelsLast()]
+        for outputs in (width, 2 * width, 4 * width):
+            layers += [nn.Conv2d(channels, outputs, 4, stride=2, padding=1), nn.LeakyReLU(_LEAK)]
+            channels, size = outputs, size // 2
+        super().__init__(*layers, nn.Flatten(), nn.Linear(channels * size * size, 1))
+
+
+class FeatureGenerator(nn.Module):
+    """For a backbone's features, `[batch, features]`. They have no geometry, so `warped` is `residual`."""
+
+    def __init__(self, features: int, width: int, kind: str) -> None:
+        super().__init__()
+        self.kind = kind
+        self.change = nn.Sequential(
+            nn.Linear(features, width), nn.LeakyReLU(_LEAK), nn.Linear(width, features)
+        )
+        if kind != "plain":
+            for parameter in self.change[-1].parameters():
+                nn.init.zeros_(parameter)
+
+    def forward(self, features: Tensor, lengths: Tensor) -> Tensor:
+        return self.change(features).float() + (0 if self.kind == "plain" else features)

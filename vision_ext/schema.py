@@ -1,0 +1,71 @@
+"""The keys of an image recipe."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar
+
+from speechada.experiment.schema import RunConfig
+from speechada.training.settings import between, checked, one_of, path_field
+from vision_ext.data.domains import canonical
+
+
+@dataclass
+class ImageModelConfig:
+    name: str = ""
+    kind: str = one_of("lenet", "densenet", "backbone")
+    size: int = between(16, 512, 28)
+    """Images are resized to this many pixels a side."""
+    hidden: int = between(0, 8192, 50)
+    """The layer ahead of the output, of LeNet or on a backbone. 0 leaves it out."""
+    dropout: float = between(0, 0.95, 0.5)
+    growth: int = between(1, 256, 12)
+    """DenseNet: the channels that a layer adds. Each of its three blocks has `block_layers`."""
+    block_layers: int = between(1, 64, 6)
+    backbone: str = ""
+    """A timm model's name. It stays frozen."""
+    backbone_weights: str | None = path_field()
+    """A safetensors file, in place of the weights on the Hugging Face Hub."""
+    mapping_width: int = between(1, 1024, 16)
+    """The channels of a generator's and a discriminator's first layer."""
+
+
+@dataclass
+class ImageAugmentConfig:
+    """The largest random change to what a classifier trains on. The papers use none."""
+
+    shift: float = between(0, 0.5, 0.0)
+    """As a share of the side."""
+    zoom: float = between(0, 1, 0.0)
+    """The logarithm of the factor, on each axis."""
+    rotate: float = between(0, 180, 0.0)
+    """In degrees."""
+
+
+@dataclass
+class ImageConfig(RunConfig):
+    SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
+        *RunConfig.SOURCE_KEYS,
+        *("source", "target", "classes", "protocol", "mnist_m"),
+    )
+    FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
+
+    task: str = "images"
+    source: str = "usps"
+    target: str = "mnist"
+    per_class: int | None = checked(None, lambda count: count is None or count >= 1, "at least 1, or null")
+    """Target training images of each class, drawn by the seed; null is all."""
+    target_labels: float = between(0, 1, 0.0)
+    classes: list[str] = field(default_factory=list)
+    """Only these; empty is all of the source's."""
+    protocol: str = one_of("acal", "adda")
+    """`adda` draws 2,000 and 1,800 images between MNIST and USPS, and inverts MNIST at random for MNIST-M."""
+    mnist_m: str = one_of("auto", "published", "blended")
+    cache_folder: str | None = path_field()
+    """Where a backbone's features are kept; null is `features` in the run's folder."""
+    augment: ImageAugmentConfig = field(default_factory=ImageAugmentConfig)
+
+    def __post_init__(self) -> None:
+        self.source, self.target = canonical(self.source), canonical(self.target)
+
+    def share_with_others(self, folder: Path) -> None:
+        self.cache_folder = self.cache_folder or str(folder / "features")

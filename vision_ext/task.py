@@ -1,0 +1,82 @@
+"""Image classification as a Task."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+
+from speechada.methods.logit_discriminator import Perceptron
+from speechada.training.batch import Batch, Label
+from speechada.training.task import Domain, Outputs, Task
+from vision_ext.geometry import moved
+from vision_ext.networks.classifiers import new_classifier
+from vision_ext.networks.mapping import FeatureGenerator, ImageDiscriminator, ImageGenerator
+from vision_ext.schema import ImageAugmentConfig, ImageModelConfig
+
+
+class ImageTask(Task):
+    """Inputs are images of 0 to 1, `[batch, channels, size, size]`, or a backbone's `[batch, features]`."""
+
+    def __init__(
+        self,
+        model: ImageModelConfig,
+        shape: tuple[int, ...],
+        classes: int,
+        augment: ImageAugmentConfig,
+        inverts_source: bool = False,
+    ) -> None:
+        self.model = model
+        self.shape = shape
+        self.classes = classes
+        self.augment = augment
+        self.inverts_source = inverts_source
+        with torch.device("meta"):
+            self.feature_width = new_classifier(model, shape, classes).output.in_features
+
+    def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
+        wanted = torch.tensor(labels)[:, 0].to(outputs.logits.device, non_blocking=True)
+        return nn.functional.cross_entropy(outputs.logits[:, 0], wanted, reduction="none")
+
+    def pseudo_labels(self, outputs: Outputs) -> tuple[list[Label], Tensor]:
+        confidences, guesses = outputs.logits[:, 0].softmax(-1).max(-1)
+        return [(guess,) for guess in guesses.tolist()], confidences
+
+    def example_classes(self, logits: Tensor, batch: Batch) -> Tensor:
+        return torch.tensor(batch.labels).to(logits.device, non_blocking=True)
+
+    def new_model(self) -> nn.Module:
+        return new_classifier(self.model, self.shape, self.classes)
+
+    def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        sizes = self.shape[0], self.model.mapping_width
+        if self.model.kind == "backbone":
+            return FeatureGenerator(*sizes, kind), FeatureGenerator(*sizes, kind)
+        there, back = ImageGenerator(*sizes, kind), ImageGenerator(*sizes, kind)
+        if kind == "warped":
+            back.undo_zoom_of(there)
+        return there, back
+
+    def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
+        if isinstance(generator, ImageGenerator) and generator.kind == "warped":
+            generator.search_zoom(merit)
+
+    def new_discriminator(self, bands: int) -> nn.Module:
+        """An image has no bands of frequency, and is judged whole."""
+        if self.model.kind == "backbone":
+            return Perceptron(self.shape[0], self.model.mapping_width, 1)
+        return ImageDiscriminator(self.shape[0], self.shape[1], self.model.mapping_width)
+
+    def vary(self, batch: Batch, domain: Domain) -> Batch:
+        if not (self.inverts_source and domain == "source"):
+            return batch
+        flipped = (batch.uniform() < 0.5).to(batch.inputs.device, non_blocking=True)[..., None, None]
+        return batch.holding(torch.where(flipped, 1 - batch.inputs, batch.inputs))
+
+    def corrupt(self, batch: Batch) -> Batch:
+        limits = self.augment
+        if limits == ImageAugmentConfig():
+            return batch
+        zoom, shift, angle = (2 * batch.uniform(5) - 1).split(2, dim=1)
+        angle = angle[:, 0] * math.radians(limits.rotate)
+        return batch.holding(moved(batch.inputs, zoom * limits.zoom, shift * limits.shift, angle))
