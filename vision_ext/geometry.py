@@ -1,4 +1,4 @@
-"""Moving images about, differentiably. Past the edge, the edge pixel repeats."""
+"""Moving images about, differentiably. What comes into view has the mean colour of the corners."""
 
 import torch
 from torch import Tensor
@@ -17,4 +17,6 @@ def moved(images: Tensor, log_zoom: Tensor, shift: Tensor, angle: Tensor) -> Ten
         grid = affine_grid(
             matrices.to(images.device, non_blocking=True), list(images.shape), align_corners=False
         )
-        return grid_sample(images.float(), grid, padding_mode="border", align_corners=False)
+        height, width = images.shape[2:]
+        background = images[..., :: height - 1, :: width - 1].float().mean((2, 3), keepdim=True)
+        return grid_sample(images - background, grid, align_corners=False) + background

@@ -13,7 +13,7 @@ _MARKS = {"source": "o", "target": "^"}
 
 def draw_grid(path: Path, rows: Mapping[str, Tensor]) -> None:
     """A row for each `[images, channels, size, size]` of 0 to 1, under its name."""
-    figure = Figure(figsize=(6.4, 0.62 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(6.8, 0.62 * len(rows)), layout="constrained")
     for axes, (name, images) in zip(figure.subplots(len(rows)), rows.items(), strict=True):
         framed = torch.nn.functional.pad(images.expand(-1, 3, -1, -1), (1, 1), value=1)
         axes.imshow(

@@ -1,7 +1,9 @@
 """The splits of an image experiment: which images train, which are held out, and which keep their labels."""
 
+import itertools
 import random
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,7 +47,9 @@ def prepare(config: ImageConfig) -> Prepared:
         elif role == "target":
             test = train
         if config.protocol == "adda" and set(names.values()) == set(_ADDA_SIZES):
-            train = _drawn(train, _ADDA_SIZES[names[role]], f"{config.seed}/{role}")
+            train = _drawn(
+                train, _ADDA_SIZES[names[role]], f"{config.seed}/{role}", balanced=role == "source"
+            )
         parts = {"train": train, "dev": dev, "test": test and _labelled(test)}
         splits |= {f"{role}_{part}": images for part, images in parts.items() if images}
     if "target_train" not in splits:
@@ -98,8 +102,13 @@ def _hold_out(train: Images) -> tuple[Images, Images]:
     return train.select([item for item in range(len(train)) if item not in held]), train.select(sorted(held))
 
 
-def _drawn(images: Images, count: int, seed: str) -> Images:
-    return images.select(sorted(random.Random(seed).sample(range(len(images)), min(count, len(images)))))
+def _drawn(images: Images, count: int, seed: str, *, balanced: bool) -> Images:
+    """The ADDA family pushes the target's class shares to the source's, so the source's are made equal."""
+    order = random.Random(seed).sample(range(len(images)), len(images))
+    if balanced:
+        turns: dict[str | None, Iterator[int]] = defaultdict(itertools.count)
+        order.sort(key=lambda item: next(turns[images.labels[item]]))
+    return images.select(sorted(order[:count]))
 
 
 def _as_allowed(train: Images, config: ImageConfig) -> Images:

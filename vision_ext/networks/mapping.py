@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import leaky_relu, pad, pixel_shuffle, pixel_unshuffle
+from torch.nn.functional import adaptive_avg_pool2d, leaky_relu, pad, pixel_shuffle, pixel_unshuffle
 
 from vision_ext.geometry import moved
 from vision_ext.networks.classifiers import ChannelsLast
@@ -12,11 +12,13 @@ from vision_ext.networks.classifiers import ChannelsLast
 _LEAK = 0.2
 # Adam moves every weight by about its learning rate. The zoom is two weights with far to go.
 _ZOOM_GAIN = 2.0
+_GLIMPSE = 7
+"""An image's own zoom and shift are read from a grey copy of this many pixels a side."""
 _SEARCHED_LOGS = sorted((0.05 * step for step in range(-8, 9)), key=abs)
 
 
 class ImageGenerator(nn.Module):
-    """A U-Net of two levels. A `residual` one starts as the identity, and a `warped` one also zooms."""
+    """A U-Net of two levels. A `residual` one starts as the identity; a `warped` one also zooms and shifts."""
 
     sign: Tensor
 
@@ -34,6 +36,9 @@ class ImageGenerator(nn.Module):
                 nn.init.zeros_(parameter)
         if kind == "warped":
             self.log_zoom = nn.Parameter(torch.zeros(1, 2))
+            self.placement = nn.Linear(_GLIMPSE**2, 4)
+            for parameter in self.placement.parameters():
+                nn.init.zeros_(parameter)
             self.register_buffer("sign", torch.ones(1))
 
     def undo_zoom_of(self, other: "ImageGenerator") -> None:
@@ -51,8 +56,10 @@ class ImageGenerator(nn.Module):
         """`[batch, channels, size, size]` to the same."""
         size = images.shape[-1]
         if self.kind == "warped":
-            log_zoom = (self.sign * _ZOOM_GAIN * self.log_zoom).expand(len(images), 2)
-            images = moved(images, log_zoom, torch.zeros_like(log_zoom), log_zoom.new_zeros(len(images)))
+            glimpse = adaptive_avg_pool2d(images.mean(1), _GLIMPSE).flatten(1)
+            own_zoom, shift = self.placement(glimpse - glimpse.mean(1, keepdim=True)).float().split(2, dim=1)
+            log_zoom = self.sign * _ZOOM_GAIN * self.log_zoom + own_zoom
+            images = moved(images, log_zoom, shift, shift.new_zeros(len(images)))
         folded = self.layout(pixel_unshuffle(pad(2 * images - 1, (0, -size % 4, 0, -size % 4)), 2))
         near = leaky_relu(self.first(folded), _LEAK)
         far = leaky_relu(self.middle(leaky_relu(self.down(near), _LEAK)), _LEAK)
