@@ -29,7 +29,7 @@ MAX_PIXEL_BYTES = 8 * 2**30
 
 class ImageExperiment(Experiment):
     schema = ImageConfig
-    model_schema = ImageModelConfig
+    model_schemas: ClassVar = {"model_family": ImageModelConfig}
     configs = "vision_ext.configs"
     default_groups: ClassVar = {"method": "acal", "model": "lenet"}
     # A run with ten labels a class would otherwise pick its checkpoint with a thousand more.

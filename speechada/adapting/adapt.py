@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
-from speechada.adapting.choices import BASELINE_SETTINGS, Supervision, sizes
+from speechada.adapting.choices import BASELINE_SETTINGS, Supervision, pretrained_sizes, route_advice, sizes
 from speechada.adapting.estimate import in_words, seconds_per_utterance
 from speechada.adapting.publish import publish
 from speechada.adapting.verdict import SOURCE, pick, verdict
@@ -37,7 +37,7 @@ def adapt_corpora(folder: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     if "output_folder" in overrides:
         raise InputError("adapt takes its folder from --out, not from output_folder=.")
     config = cast(SpeechConfig, load_config(RECIPE, {**overrides, "output_folder": folder}))
-    hardware = set_up_hardware(config.device, config.precision, local_rank())
+    hardware = set_up_hardware(config.device, config.precision, local_rank(), config.gains_from_bf16)
     with process_group(hardware.device) as processes, reading_once():
         run_folder = RunFolder(folder, processes.writes)
         if not (folder / _MARK).exists():
@@ -48,6 +48,8 @@ def adapt_corpora(folder: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
                 (folder / _MARK).touch()
             splits = load_splits(config, chosen_lexicon(config))
             supervision = Supervision.of(splits, config.target_labels)
+            if advice := route_advice(config, splits):
+                logger.info("%s", advice)
             runs = _candidates(config, overrides, splits, supervision, hardware)
             check_planned(runs)
             _announce(runs, splits, supervision, hardware)
@@ -68,37 +70,49 @@ def _candidates(
     hardware: Hardware,
 ) -> list[Planned]:
     """The method first; then, if dev can judge them, the baseline and the source model."""
-    fixed = config.model.name if "model" in overrides else None
-    if config.source_model:
-        fixed = fixed or read_card(Path(config.source_model)).model.name
-    common = sizes(splits, hardware.device.type == "cuda", fixed)
+    if config.pretrained:
+        common = pretrained_sizes(splits, config.adapt.steps)
+        baseline: dict[str, Any] = {"method": supervision.pretrained_baseline}
+    else:
+        fixed = config.model.name if "model" in overrides else None
+        if config.source_model:
+            fixed = fixed or read_card(Path(config.source_model)).model.name
+        common = sizes(splits, hardware.device.type == "cuda", fixed)
+        baseline = {**BASELINE_SETTINGS, "method": supervision.baseline}
     common |= {key: value for key, value in overrides.items() if key.split(".")[0] != "method"}
     own = {key: value for key, value in overrides.items() if key.split(".")[0] == "method"}
     settings = {config.method.name: common | own}
     if supervision.has_dev:
-        settings.setdefault(
-            supervision.baseline, {**BASELINE_SETTINGS, **common, "method": supervision.baseline}
-        )
+        if not (config.pretrained and config.method.IS_BASELINE):
+            settings.setdefault(baseline["method"], baseline | common)
         settings.setdefault(SOURCE, {**common, "method": SOURCE})
     rows = [Row(name, name, each) for name, each in settings.items()]
     return plan_runs(RECIPE, Preset("", rows), 1, {}, Path(str(config.output_folder)))
 
 
 def _announce(runs: Sequence[Planned], splits: Splits, supervision: Supervision, hardware: Hardware) -> None:
-    config = runs[0].config
-    model = config.model if runs[0].source else read_card(Path(str(config.source_model))).model
+    config = cast(SpeechConfig, runs[0].config)
     passes = float(config.pretrain.steps * config.pretrain.batch_size if runs[0].source else 0)
     for run in runs:
         schedule, method = run.config.adapt, run.config.method
         batch = {"source": schedule.batch_size, "target": schedule.target_batch_size}
         views = 2 + 2 / method.generator_every if isinstance(method, CycleConfig) else 1
         passes += schedule.steps * views * sum(batch[domain] for domain in method.needs())
-    seconds = passes * seconds_per_utterance(model, splits["source_train"], hardware)
+    seconds = passes * seconds_per_utterance(
+        cast(SpeechConfig, runs[0].source or config), splits["source_train"], hardware
+    )
     start = f"{config.pretrain.steps} steps of pretraining" if runs[0].source else "the given source model"
     logger.info(
         "Plan: model=%s on %s; %s; then %d steps of %s %s "
         "(%d target utterances with transcripts, %d without).",
-        *(model.name, hardware.describe(), start, config.adapt.steps, supervision.kind, config.method.name),
+        *(
+            config.model.name,
+            hardware.describe(),
+            start,
+            config.adapt.steps,
+            supervision.kind,
+            config.method.name,
+        ),
         *(supervision.transcribed, supervision.untranscribed),
     )
     if len(runs) > 1:

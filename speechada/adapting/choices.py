@@ -4,11 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from speechada.asr.pretrained.naming import DEFAULT
+from speechada.asr.schema import SpeechConfig
 from speechada.corpora.utterance import Splits
 
 _LARGE_HOURS = 2.0
 """Less source speech than this cannot train the paper's network, even on a GPU."""
 _PRETRAINING_EPOCHS = 20
+_ADVICE_HOURS = 10.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class Supervision:
     def baseline(self) -> str:
         return "pooled_vtlp" if self.transcribed else "vtlp"
 
+    @property
+    def pretrained_baseline(self) -> str:
+        return "pooled" if self.transcribed else "source_tuned"
+
 
 BASELINE_SETTINGS = {"augment.source_warp": [0.85, 1.2]}
 """Nothing says whether the target's vocal tracts are shorter or longer."""
@@ -61,3 +68,21 @@ def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
     pretrain = int(min(max(steps, 1000), 60_000 if on_gpu else 6_000))
     adapt = min(max(pretrain, 2400), 20_000 if on_gpu else 4_000)
     return settings | {"pretrain.batch_size": batch, "pretrain.steps": pretrain, "adapt.steps": adapt}
+
+
+def pretrained_sizes(splits: Splits, most_steps: int) -> dict[str, Any]:
+    """A step for each training utterance, which is some eight passes over them, up to the usual schedule."""
+    utterances = len(splits["source_train"]) + len(splits["target_train"])
+    return {"adapt.steps": min(max(utterances, 100), most_steps)}
+
+
+def route_advice(config: SpeechConfig, splits: Splits) -> str:
+    """What to say to a user who is about to train from scratch on little speech."""
+    hours = sum(each.duration for each in splits["source_train"]) / 3600
+    if config.pretrained or config.source_model or hours >= _ADVICE_HOURS:
+        return ""
+    return (
+        f"The source has {60 * hours:.0f} min of speech. Unless its vocabulary is small, a recogniser "
+        "trained from scratch on that stays weak. To start from a pretrained one, add "
+        f"source_model={DEFAULT} (English) or another Hugging Face CTC model, and use a new --out."
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from speechada.asr.card import read_card
 from speechada.asr.model_folder import load_generator, load_lexicon, load_network, save_model
+from speechada.asr.pretrained.naming import is_pretrained
 from speechada.files import atomic, remove, write_json
 from speechada.report.page import write_run_report
 
@@ -19,11 +20,22 @@ def publish(folder: Path, winner: Path, mapper: Path, results: dict[str, Any]) -
     remove(folder / "results.json")
     for origin in [*(winner / name for name in _COPIED), mapper / "illustrations"]:
         if origin.exists():
-            with atomic(folder / origin.name) as scratch:
-                (shutil.copytree if origin.is_dir() else shutil.copyfile)(origin, scratch)
-    model, mapping = winner / "model", read_card(mapper / "model")
-    card = replace(read_card(model), spectrum_shift=mapping.spectrum_shift)
-    generators = {name: load_generator(mapper / "model", mapping, name) for name in mapping.generators}
-    save_model(folder / "model", card, load_network(model, card), generators, load_lexicon(model))
+            _copy(origin, folder)
+    if is_pretrained(winner / "model"):
+        _copy(winner / "model", folder)
+    else:
+        _save_with_generators(folder / "model", winner / "model", mapper / "model")
     write_run_report(folder, results)
     write_json(folder / "results.json", results)
+
+
+def _copy(origin: Path, folder: Path) -> None:
+    with atomic(folder / origin.name) as scratch:
+        (shutil.copytree if origin.is_dir() else shutil.copyfile)(origin, scratch)
+
+
+def _save_with_generators(folder: Path, model: Path, mapper: Path) -> None:
+    mapping = read_card(mapper)
+    card = replace(read_card(model), spectrum_shift=mapping.spectrum_shift)
+    generators = {name: load_generator(mapper, mapping, name) for name in mapping.generators}
+    save_model(folder, card, load_network(model, card), generators, load_lexicon(model))

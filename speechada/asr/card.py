@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from speechada.asr.decoding import DecodingConfig
 from speechada.asr.task import ModelConfig
 from speechada.asr.units import Units
+from speechada.corpora.text import fold
 from speechada.errors import InputError
 from speechada.files import write_json
 from speechada.methods.logit_discriminator import valid_sizes
@@ -20,9 +21,8 @@ T = TypeVar("T")
 
 
 @dataclass
-class Card:
-    kind: str = one_of("resnet_bigru")
-    model: ModelConfig = field(default_factory=ModelConfig)
+class BaseCard:
+    kind: str = ""
     tokens: list[str] = checked(
         [], lambda tokens: all(isinstance(t, str) for t in tokens), "a list of strings"
     )
@@ -30,19 +30,39 @@ class Card:
     units: Units = field(default_factory=Units)
     normalise: str = one_of("utterance", "speaker")
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
-    generators: dict[str, str] = field(default_factory=dict)
-    """The kind of each generator in the folder, by direction."""
     summed: list[list[int]] = checked([], valid_sizes, "a list of [classes, width]")
     """The discriminators whose logits are added to the recogniser's, as Improved ADDA has it."""
+
+    @property
+    def symbols(self) -> list[str]:
+        """The tokens as normalised transcripts spell them."""
+        return [fold(token) for token in self.tokens] if self.units.folds else self.tokens
+
+    def as_token(self, symbol: str) -> str:
+        """A new symbol, in capitals if the other letters are."""
+        capitals = self.units.folds and "".join(token for token in self.tokens if len(token) == 1).isupper()
+        return symbol.upper() if capitals and fold(symbol.upper()) == symbol else symbol
+
+
+@dataclass
+class Card(BaseCard):
+    kind: str = one_of("resnet_bigru")
+    model: ModelConfig = field(default_factory=ModelConfig)
+    generators: dict[str, str] = field(default_factory=dict)
+    """The kind of each generator in the folder, by direction."""
     spectrum_shift: list[float] = field(default_factory=list)
     """The target's mean log spectrum less the source's, which the networks never see."""
 
 
-def write_card(card: Card, folder: Path) -> None:
+def write_card(card: BaseCard, folder: Path) -> None:
     write_json(folder / FILE, {"format": FORMAT, **asdict(card)})
 
 
 def read_card(folder: Path) -> Card:
+    return read_card_as(Card, folder)
+
+
+def read_card_as(schema: type[T], folder: Path) -> T:
     path = folder / FILE
     if not path.is_file():
         if (folder / "model" / FILE).is_file():
@@ -55,7 +75,7 @@ def read_card(folder: Path) -> Card:
             raise InputError(f"its format is {found}, and this speechada reads {FORMAT}. Upgrade speechada.")
         if stored.get("kind") == "image_classifier":
             raise InputError("it is a model of images, not a speech recogniser.")
-        card = _build(Card, stored)
+        card = _build(schema, stored)
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from speechada.asr.card import FILE, Card, read_card
 from speechada.asr.model_folder import load_generator
 from speechada.asr.normalising import Normaliser
+from speechada.asr.pretrained.naming import is_pretrained
 from speechada.asr.sources import gather_audio
 from speechada.audio.inversion import apply_change
 from speechada.audio.pieces import pieces
@@ -117,6 +118,10 @@ def file_names(ids: Iterable[str]) -> Iterator[str]:
 def _load(folder: Path, direction: str, device: str) -> Converter:
     if direction not in _SHIFT_SIGNS:
         raise InputError(f"{direction!r} is not a direction. Use {' or '.join(_SHIFT_SIGNS)}.")
+    if is_pretrained(folder):
+        raise InputError(
+            f"{folder} is no folder of a spectrogram model. A pretrained model has no generator of audio."
+        )
     card = read_card(folder)
     if card.generators and direction not in card.generators:
         other = " or ".join(card.generators)

@@ -1,6 +1,6 @@
 """From spectrograms to labels, in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -41,9 +41,12 @@ def decode(
     inputs: Sequence[Tensor],
     lengths: Sequence[int],
     config: DecodingConfig,
-    centres: Tensor,
+    centres: Tensor | None,
 ) -> list[Label]:
-    """The label of each `[freq, time]` input, in the order given. `network` must be in eval mode."""
+    """The label of each `[freq, time]` input, in the order given. `network` must be in eval mode.
+
+    Inputs that are no spectrograms have no `centres`, and come warped: `[warps * width, time]`.
+    """
     device = next(network.parameters()).device
     labels: list[Label] = [()] * len(lengths)
     for items in _batches(lengths, _BATCH_FRAMES[device.type]):
@@ -68,9 +71,12 @@ def _batches(lengths: Sequence[int], frames: int) -> Iterator[list[int]]:
 
 
 def _warp_search(
-    network: nn.Module, inputs: Tensor, lengths: Tensor, config: DecodingConfig, centres: Tensor
+    network: nn.Module, inputs: Tensor, lengths: Tensor, config: DecodingConfig, centres: Tensor | None
 ) -> Outputs:
-    heard = [network(warp(inputs, torch.tensor([[factor]]), centres), lengths) for factor in config.warps]
+    views: Iterable[Tensor] = inputs.chunk(len(config.warps), dim=1)
+    if centres is not None:
+        views = (warp(inputs, torch.tensor([[factor]]), centres) for factor in config.warps)
+    heard = [network(view, lengths) for view in views]
     scores = torch.stack([outputs.logits.log_softmax(-1) for outputs in heard])  # [warp, batch, time, class]
     lengths = heard[0].lengths
     confidence = (scores.amax(-1) * valid_mask(lengths, scores.shape[2], scores.device)).sum(-1)

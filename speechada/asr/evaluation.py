@@ -45,7 +45,7 @@ def evaluate_model(
         logger.warning(
             "%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out)
         )
-    if unseen := new_symbols(map(units.symbols, utterances), recogniser.card.tokens):
+    if unseen := new_symbols(map(units.symbols, utterances), recogniser.card.symbols):
         logger.warning("the model cannot write these, so each is an error: %s", describe_symbols(unseen))
     references = {utterance.id: units.reference(utterance) for utterance in utterances}
     hypotheses = dict(zip(references, map(units.scored, recogniser.symbols(utterances)), strict=True))

@@ -1,4 +1,4 @@
-"""Spectrograms computed once, kept on disk in shards, and memory-mapped.
+"""Features computed once, kept on disk in shards, and memory-mapped.
 
 A shard's name is a hash of its audio files and of the settings, so a stale one is never read. It is
 written atomically and under a lock: runs may share a cache, and may be killed at any time.
@@ -6,9 +6,9 @@ written atomically and under a lock: runs may share a cache, and may be killed a
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from torch import Tensor
 
 from speechada.audio.channel import apply_channel
 from speechada.audio.reading import read_audio
-from speechada.audio.spectrogram import SpectrogramConfig, log_spectrogram
 from speechada.corpora.utterance import Utterance
 from speechada.files import PARTIAL, atomic, remove, write_json
 from speechada.training.processes import Processes
@@ -31,24 +30,35 @@ _SHARD_SECONDS = 900
 _OPEN_SHARDS = 200
 
 
+@dataclass(frozen=True)
+class FrontEnd:
+    settings: object
+    """All that the features depend on beside the audio, fit for JSON."""
+    compute: Callable[[Utterance, np.ndarray], Tensor]
+    """From an utterance and its samples to `[width, time]`, in half precision."""
+    by_id: bool = False
+    """Whether they also depend on the utterance's ID."""
+
+
 class Features:
-    """The spectrograms of some utterances, by position. `digest` identifies their audio."""
+    """The features of some utterances, by position. `digest` names their audio, and `key` their files."""
 
     def __init__(
         self,
         utterances: Sequence[Utterance],
-        config: SpectrogramConfig,
+        front: FrontEnd,
         channel: str | None,
         folder: Path,
         processes: Processes,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        shards = [(folder / _name(part, config, channel), part) for part in _shards(utterances)]
+        shards = [(folder / _name(part, front, channel), part) for part in _shards(utterances)]
+        self.key = [path.name for path, _ in shards]
         mine = shards[processes.rank :: processes.count]
         with progress_bar("features", 0, len(shards), shown=processes.writes) as show:
             # Then the rest too: processes on other machines may not share this folder.
             for done, (path, part) in enumerate(dict([*mine, *shards]).items(), 1):
-                _build(path, part, config, channel)
+                _build(path, part, front, channel)
                 show(done)
         self._open = lru_cache(_OPEN_SHARDS)(lambda path: np.load(path.with_suffix(".npy"), mmap_mode="r"))
         self._places: list[tuple[Path, int]] = []
@@ -62,7 +72,7 @@ class Features:
         self.digest = digest.hexdigest()
 
     def __getitem__(self, item: int) -> Tensor:
-        """`[freq, time]`."""
+        """`[width, time]`."""
         path, start = self._places[item]
         return torch.from_numpy(np.array(self._open(path)[start : start + self.lengths[item]])).T
 
@@ -81,23 +91,21 @@ def _shards(utterances: Sequence[Utterance]) -> Iterator[Sequence[Utterance]]:
             start, seconds = end, 0.0
 
 
-def _name(utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None) -> str:
-    key: list[object] = [_VERSION, asdict(config), channel]
+def _name(utterances: Sequence[Utterance], front: FrontEnd, channel: str | None) -> str:
+    key: list[object] = [_VERSION, front.settings, channel]
     for each in utterances:
         file = each.audio.stat()
         key.append([str(each.audio.absolute()), file.st_size, file.st_mtime_ns, each.start, each.stop])
-        key.append([each.speaker, each.id] if channel else None)
+        key.append([each.speaker, each.id] if channel or front.by_id else None)
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
 
 
-def _build(
-    path: Path, utterances: Sequence[Utterance], config: SpectrogramConfig, channel: str | None
-) -> None:
+def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel: str | None) -> None:
     data, index = path.with_suffix(".npy"), path.with_suffix(".json")
 
     def compute(utterance: Utterance) -> tuple[bytes, np.ndarray]:
         samples = heard_audio(utterance, channel)
-        return hashlib.sha256(samples.tobytes()).digest(), log_spectrogram(samples, config).T.numpy()
+        return hashlib.sha256(samples.tobytes()).digest(), front.compute(utterance, samples).T.numpy()
 
     with FileLock(path.with_suffix(".lock")):
         if data.exists() and index.exists():

@@ -29,9 +29,13 @@ def save_model(
         save_weights(network, scratch / _WEIGHTS)
         for direction, generator in generators.items():
             save_weights(generator, scratch / f"{direction}.safetensors")
-        if lexicon:
-            lines = (f"{word} {' '.join(phones)}\n" for word, phones in lexicon.items())
-            (scratch / _LEXICON).write_text("".join(lines), encoding="utf-8")
+        save_lexicon(scratch, lexicon)
+
+
+def save_lexicon(folder: Path, lexicon: Lexicon | None) -> None:
+    if lexicon:
+        lines = (f"{word} {' '.join(phones)}\n" for word, phones in lexicon.items())
+        (folder / _LEXICON).write_text("".join(lines), encoding="utf-8")
 
 
 def load_network(folder: Path, card: Card) -> nn.Module:

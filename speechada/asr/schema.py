@@ -5,8 +5,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from speechada.asr.decoding import DecodingConfig
+from speechada.asr.pretrained.folder import stored_card
+from speechada.asr.pretrained.naming import is_hub_name, is_pretrained
+from speechada.asr.pretrained.settings import PretrainedConfig
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.channel import CHANNELS
+from speechada.errors import InputError
 from speechada.experiment.schema import RunConfig
 from speechada.scoring.phones import PHONE_MAPS
 from speechada.training.settings import between, one_of, path_field
@@ -42,6 +46,7 @@ class SpeechConfig(RunConfig):
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
 
+    source_model: str | None = path_field(unless=is_hub_name)
     corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
     data: OwnData = field(default_factory=OwnData)
     synthetic: SyntheticSize = field(default_factory=SyntheticSize)
@@ -57,11 +62,33 @@ class SpeechConfig(RunConfig):
     phone_set: int | None = one_of(None, 61, 48, 39)
     phone_map: str | None = one_of(None, *PHONE_MAPS)
     cache_folder: str | None = path_field()
-    """Where spectrograms are kept; null is `features` in the run's folder. Runs can share one."""
+    """Where features are kept; null is `features` in the run's folder. Runs can share one."""
     normalise: str = one_of("utterance", "speaker")
     """This, `augment` and `decoding.warps` belong to the adapted model: the source model has none."""
     augment: AugmentConfig = field(default_factory=AugmentConfig)
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
+
+    @property
+    def pretrained(self) -> bool:
+        return isinstance(self.model, PretrainedConfig)
+
+    @property
+    def gains_from_bf16(self) -> bool:
+        return self.pretrained
+
+    def settle(self) -> None:
+        """A pretrained model is the source model, unless it must first get a head of phones."""
+        if not self.pretrained:
+            return
+        name = self.source_model or self.model.checkpoint
+        if not is_pretrained(name):
+            raise InputError(f"{name} is neither a Hugging Face name nor a folder with config.json.")
+        implied = self.units == "auto" and (self.lexicon or self.phone_set or self.phone_map)
+        has_phones = (card := stored_card(name)) and card.units.kind == "phones"
+        if (self.units == "phones" or implied) and not has_phones:
+            self.source_model, self.model.checkpoint = None, name
+        else:
+            self.source_model = name
 
     def share_with_others(self, folder: Path) -> None:
         self.cache_folder = self.cache_folder or str(folder / "features")

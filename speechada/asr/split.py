@@ -1,4 +1,4 @@
-"""One split's utterances, with their spectrograms and the transcripts that the run may use."""
+"""One split's utterances, with their features and the transcripts that the run may use."""
 
 import hashlib
 import json
@@ -22,14 +22,15 @@ class Split:
     features: Features
     _normalisers: dict[str, Normaliser] = field(default_factory=dict)
 
-    def inputs(self, normalise: str, items: Sequence[int] | None = None) -> Sequence[Tensor]:
-        """The networks' inputs for `items`, or for all, read when they are asked for."""
-        if normalise not in self._normalisers:
+    def normaliser(self, mode: str, moments: list[list[float]] | None = None) -> Normaliser:
+        if mode not in self._normalisers:
             speech = ((each.speaker, self.features[item]) for item, each in enumerate(self.utterances))
-            self._normalisers[normalise] = Normaliser(normalise, speech)
-        return _Inputs(
-            self, self._normalisers[normalise], range(len(self.utterances)) if items is None else items
-        )
+            self._normalisers[mode] = Normaliser(mode, speech, moments)
+        return self._normalisers[mode]
+
+    def inputs(self, normalise: Normaliser, items: Sequence[int] | None = None) -> Sequence[Tensor]:
+        """The networks' inputs for `items`, or for all, read when they are asked for."""
+        return _Inputs(self, normalise, range(len(self.utterances)) if items is None else items)
 
     def digest(self) -> str:
         rows = [

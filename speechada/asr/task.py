@@ -28,15 +28,13 @@ class ModelConfig:
     discriminator: DiscriminatorConfig = field(default_factory=DiscriminatorConfig)
 
 
-class SpeechTask(Task):
-    """Inputs are normalised log spectrograms, `[batch, freq, time]`."""
+class CtcTask(Task):
+    """All that holds for any inputs of the form `[batch, width, time]`."""
 
-    def __init__(self, model: ModelConfig, classes: int, augment: AugmentConfig) -> None:
-        self.model = model
+    def __init__(self, classes: int, augment: AugmentConfig, time_stride: int) -> None:
         self.classes = classes
-        self.feature_width = model.recogniser.dense_size or 2 * model.recogniser.gru_size
         self.augment = augment
-        self.centres = model.spectrogram.centres()
+        self.time_stride = time_stride
 
     def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
         return ctc_loss(outputs, labels)
@@ -46,6 +44,43 @@ class SpeechTask(Task):
         guesses = greedy(outputs)
         spoken = torch.tensor([bool(guess) for guess in guesses])
         return guesses, (-ctc_loss(outputs, guesses)).exp().cpu() * spoken
+
+    def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
+        return telling_frames(outputs, batch.uniform())
+
+    def vary(self, batch: Batch, domain: Domain) -> Batch:
+        if domain == "source":
+            batch = self._warped(batch, self.augment.source_warp)
+        if self.augment.speed != [1, 1]:
+            lengths = (
+                (batch.lengths / factors_within(self.augment.speed, batch.uniform()[:, 0])).round().long()
+            )
+            # Faster speech must still have a frame for each of its symbols.
+            needed = torch.tensor([frames_needed(label or ()) for label in batch.labels])
+            lengths = lengths.clamp(min=needed.clamp(min=1) * self.time_stride)
+            batch = replace(batch, inputs=stretch(batch.inputs, batch.lengths, lengths), lengths=lengths)
+        return batch
+
+    def corrupt(self, batch: Batch) -> Batch:
+        batch = self._warped(batch, self.augment.warp)
+        masks = self.augment.freq_masks + self.augment.time_masks
+        if not masks:
+            return batch
+        return batch.holding(mask(batch.inputs, batch.lengths, self.augment, batch.uniform(2 * masks)))
+
+    def _warped(self, batch: Batch, limits: list[float]) -> Batch:
+        """Only a spectrogram has frequencies to scale."""
+        return batch
+
+
+class SpeechTask(CtcTask):
+    """Inputs are normalised log spectrograms, `[batch, freq, time]`."""
+
+    def __init__(self, model: ModelConfig, classes: int, augment: AugmentConfig) -> None:
+        super().__init__(classes, augment, model.recogniser.time_stride)
+        self.model = model
+        self.feature_width = model.recogniser.dense_size or 2 * model.recogniser.gru_size
+        self.centres = model.spectrogram.centres()
 
     def new_model(self) -> nn.Module:
         return ResNetBiGRU(self.model.recogniser, self.model.spectrogram.bins, self.classes)
@@ -63,31 +98,8 @@ class SpeechTask(Task):
     def new_discriminator(self, bands: int) -> nn.Module:
         return BandDiscriminators(self.model.discriminator, self.model.spectrogram.bins, bands)
 
-    def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
-        return telling_frames(outputs, batch.uniform())
-
     def discriminator_view(self, batch: Batch) -> Tensor:
         return crop(batch.inputs, batch.lengths, self.model.discriminator.frames, batch.uniform())
-
-    def vary(self, batch: Batch, domain: Domain) -> Batch:
-        if domain == "source":
-            batch = self._warped(batch, self.augment.source_warp)
-        if self.augment.speed != [1, 1]:
-            lengths = (
-                (batch.lengths / factors_within(self.augment.speed, batch.uniform()[:, 0])).round().long()
-            )
-            # Faster speech must still have a frame for each of its symbols.
-            needed = torch.tensor([frames_needed(label or ()) for label in batch.labels])
-            lengths = lengths.clamp(min=needed.clamp(min=1) * self.model.recogniser.time_stride)
-            batch = replace(batch, inputs=stretch(batch.inputs, batch.lengths, lengths), lengths=lengths)
-        return batch
-
-    def corrupt(self, batch: Batch) -> Batch:
-        batch = self._warped(batch, self.augment.warp)
-        masks = self.augment.freq_masks + self.augment.time_masks
-        if not masks:
-            return batch
-        return batch.holding(mask(batch.inputs, batch.lengths, self.augment, batch.uniform(2 * masks)))
 
     def _warped(self, batch: Batch, limits: list[float]) -> Batch:
         if limits == [1, 1]:

@@ -36,10 +36,11 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         metric,
         inherited.phone_set if inherited else config.phone_set,
         config.phone_map or (inherited.phone_map if inherited else None),
+        folds=bool(inherited and inherited.folds),
     )
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
         other = "characters" if kind == "phones" else "phones"
-        switch = f"a source model of {other}" if inherited else f"units={other}"
+        switch = f"a source model of {other}" if inherited and not inherited.folds else f"units={other}"
         cure = f"Give lexicon=FILE, or use {switch}" if kind == "phones" else f"Use {switch}"
         raise InputError(
             f"The model writes {kind}, but {len(lacking)} transcripts have only "

@@ -21,6 +21,8 @@ class Units:
     """The TIMIT set that phones are folded to for training."""
     phone_map: str | None = one_of(None, *PHONE_MAPS)
     """The map that both sides go through before they are scored."""
+    folds: bool = False
+    """The tokens are a stranger's, with capitals or punctuation, so output is normalised to be scored."""
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS[self.kind]:
@@ -49,7 +51,7 @@ class Units:
         """The tokens that the metric counts."""
         if self.phone_map:
             return map_phones(symbols, self.phone_map)
-        text = self.text(symbols)
+        text = normalise(self.text(symbols)) if self.folds else self.text(symbols)
         return tuple(text if self.metric == "CER" else text.split())
 
     @property

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.experiment.overrides import parse_overrides
+from speechada.experiment.overrides import parse_overrides, unquoted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,7 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from speechada.comparison.rows import choose_rows
     from speechada.comparison.running import run_comparison
-    from speechada.experiment.compose import unquoted
     from speechada.experiment.recipes import find_recipe
     from speechada.report.summary import summarise_comparison
     from speechada.training.processes import is_first_process

@@ -5,7 +5,9 @@ from pathlib import Path
 
 
 def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a model folder")
+    parser.add_argument(
+        "model", type=Path, metavar="MODEL", help="a model folder, or a Hugging Face name or folder"
+    )
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
 
 

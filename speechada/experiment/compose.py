@@ -19,8 +19,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, find_task
-from speechada.experiment.overrides import Typed, flatten
-from speechada.experiment.recipes import read_yaml
+from speechada.experiment.overrides import Typed, flatten, unquoted
+from speechada.experiment.recipes import read_recipe
 from speechada.experiment.schema import RunConfig
 from speechada.methods import FAMILIES
 from speechada.training.settings import check_fields
@@ -30,13 +30,10 @@ _GROUPS = ("method", "model")
 
 
 def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
-    settings = read_yaml(recipe)
-    per_method = settings.pop("per_method", None) or {}
-    written, typed = dict(flatten(settings)), {key: _literal(value) for key, value in flatten(overrides)}
-    task = find_task(str(typed.get("task", written.get("task", "speech"))))
+    read, typed = read_recipe(recipe), {key: _literal(value) for key, value in flatten(overrides)}
+    task = find_task(str(typed.get("task", read.settings.get("task", "speech"))))
+    written, per_method = task.suited(read, typed)
     groups = {group: _choose(task, group, written, typed) for group in _GROUPS}
-    if not isinstance(per_method, dict) or not all(isinstance(each, dict) for each in per_method.values()):
-        raise InputError(f"{recipe}: per_method must give each method's name a block of settings.")
     for name in per_method:
         _check_choice(task, "method", str(name))
     config = _compose_groups(task, groups)
@@ -49,6 +46,7 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     except OmegaConfBaseException as error:
         raise InputError(f"{recipe}: {error.full_key}: {str(error).splitlines()[0]}") from None
     check_fields(result)
+    result.settle()
     if result.output_folder is None:
         raise InputError("Say where the run goes, with output_folder=FOLDER.")
     return result
@@ -82,7 +80,8 @@ def _check_choice(task: type[Experiment], group: str, name: str) -> str:
 def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictConfig:
     store = ConfigStore.instance()
     store.store("speechada_run", task.schema)
-    store.store("model_family", task.model_schema, group="model")
+    for name, schema in task.model_schemas.items():
+        store.store(name, schema, group="model")
     for name, schema in FAMILIES.items():
         store.store(name, schema, group="method")
     selections = [f"+{group}={name}" for group, name in groups.items()]
@@ -113,11 +112,6 @@ def _assign(config: DictConfig, key: str, value: Any, origin: str) -> None:
         OmegaConf.update(config, key, value, merge=False)
     except (OmegaConfBaseException, yaml.YAMLError) as error:
         raise InputError(f"{origin}{key} cannot be {value!r}: {str(error).splitlines()[0]}") from None
-
-
-def unquoted(text: str) -> str:
-    """Hydra's users quote a value that has commas or spaces, and the quotes are no part of it."""
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
 def _read_typed(text: str, as_list: bool) -> Any:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Literal
 from torch import nn
 
 from speechada.errors import InputError
+from speechada.experiment.recipes import Recipe
 from speechada.experiment.schema import RunConfig
 from speechada.scoring.errors import Score
 from speechada.training.batch import Dataset
@@ -28,7 +29,8 @@ class Experiment(ABC):
     """Constructing one prepares and checks the data. Bad input must stop it there, before any training."""
 
     schema: ClassVar[type[RunConfig]]
-    model_schema: ClassVar[type]
+    model_schemas: ClassVar[dict[str, type]]
+    """What the files of the `model` group extend, by name."""
     configs: ClassVar[str]
     """The package that holds the task's `method` and `model` config groups."""
     default_groups: ClassVar[dict[str, str]]
@@ -41,6 +43,16 @@ class Experiment(ABC):
 
     def __init__(self, config: Any, workplace: Workplace) -> None:
         self.workplace = workplace
+
+    @classmethod
+    def of(cls, config: Any, workplace: Workplace) -> "Experiment":
+        """A task with several kinds of experiment picks one here."""
+        return cls(config, workplace)
+
+    @classmethod
+    def suited(cls, recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
+        """The recipe as it should be read under these overrides."""
+        return recipe
 
     @abstractmethod
     def task(self, role: Role) -> Task: ...

@@ -32,3 +32,8 @@ def flatten(settings: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def unquoted(text: str) -> str:
+    """Hydra's users quote a value that has commas or spaces, and the quotes are no part of it."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

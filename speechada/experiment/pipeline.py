@@ -43,7 +43,7 @@ def check_experiment(config: RunConfig) -> None:
 
 @contextmanager
 def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
-    hardware = set_up_hardware(config.device, config.precision, local_rank())
+    hardware = set_up_hardware(config.device, config.precision, local_rank(), config.gains_from_bf16)
     with process_group(hardware.device) as processes:
         folder = RunFolder(Path(str(config.output_folder)), processes.writes)
         with folder.locked():
@@ -51,7 +51,7 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
             processes.wait()
             with folder.logging():
                 workplace = Workplace(folder, hardware, processes, config.checkpoint_every, config.accumulate)
-                experiment = find_task(config.task)(config, workplace)
+                experiment = find_task(config.task).of(config, workplace)
                 stages = Stages(config, experiment)
                 stages.check()
                 yield experiment, stages

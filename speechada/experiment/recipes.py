@@ -1,15 +1,30 @@
 """Finding and reading recipes: YAML files of settings, which run no code."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from speechada.errors import InputError
+from speechada.experiment.overrides import flatten
 
 MAX_BYTES = 1_000_000
+
+
+class Recipe(NamedTuple):
+    settings: dict[str, Any]
+    """By dotted key."""
+    per_method: dict[str, dict[str, Any]]
+
+
+def read_recipe(path: Path) -> Recipe:
+    settings = read_yaml(path)
+    per_method = settings.pop("per_method", None) or {}
+    if not isinstance(per_method, dict) or not all(isinstance(each, dict) for each in per_method.values()):
+        raise InputError(f"{path}: per_method must give each method's name a block of settings.")
+    return Recipe(dict(flatten(settings)), per_method)
 
 
 def recipes_folder() -> Path:

@@ -36,5 +36,13 @@ class RunConfig:
     pretrain: Schedule = field(default_factory=Schedule)
     adapt: Schedule = field(default_factory=Schedule)
 
+    @property
+    def gains_from_bf16(self) -> bool:
+        """Whether the model's products are large enough for bf16 to pay on a CPU that has it."""
+        return False
+
+    def settle(self) -> None:
+        """Fill in the keys that follow from others, once all are checked."""
+
     def share_with_others(self, folder: Path) -> None:
         """Point at `folder` for whatever the runs of a comparison need only one copy of."""

@@ -67,6 +67,16 @@ def strided_lengths(lengths: Tensor, stride: int) -> Tensor:
     return torch.div(lengths + stride - 1, stride, rounding_mode="floor")
 
 
+@torch.no_grad()
+def with_more_classes(output: nn.Module, count: int) -> nn.Linear:
+    """An output layer with further classes, which start out less likely than any of the present ones."""
+    weight, bias = output.get_parameter("weight"), output.get_parameter("bias")
+    wider = nn.Linear(weight.shape[1], len(weight) + count, device=weight.device)
+    wider.weight.copy_(torch.cat([weight, weight.mean(0).expand(count, -1)]))
+    wider.bias.copy_(torch.cat([bias, (bias.mean() - 1).expand(count)]))
+    return wider
+
+
 def zero_padding(maps: Tensor, lengths: Tensor) -> Tensor:
     """Zero what lies past each length in `[batch, channels, time, freq]`."""
     return maps * valid_mask(lengths, maps.shape[2], maps.device).to(maps.dtype)[:, None, :, None]

@@ -63,14 +63,6 @@ class ResNetBiGRU(nn.Module):
         features = self.dense(self.dropout(self.norm(frames)))
         return Outputs(self.output(features).transpose(0, 1).float(), lengths, features.transpose(0, 1))
 
-    @torch.no_grad()
-    def add_classes(self, count: int) -> None:
-        """Append outputs that start out less likely than any of the present ones."""
-        old = self.output
-        self.output = nn.Linear(old.in_features, old.out_features + count, device=old.weight.device)
-        self.output.weight.copy_(torch.cat([old.weight, old.weight.mean(0).expand(count, -1)]))
-        self.output.bias.copy_(torch.cat([old.bias, (old.bias.mean() - 1).expand(count)]))
-
 
 class _FrameDropout(nn.Module):
     """Dropout on `[time, batch, width]`."""

@@ -18,6 +18,10 @@ class Hardware:
     device: torch.device
     precision: str = "fp32"
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return _DTYPES.get(self.precision, torch.float32)
+
     def autocast(self) -> AbstractContextManager[object]:
         # A cached copy of a weight would carry its gradient, or its lack, from a frozen call to another.
         half = self.precision != "fp32"
@@ -58,7 +62,7 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
     return torch.device("cuda", index)
 
 
-def set_up_hardware(name: str, precision: str, local_rank: int = 0) -> Hardware:
+def set_up_hardware(name: str, precision: str, local_rank: int = 0, cpu_bf16: bool = False) -> Hardware:
     """Choose the device and tune this process for training on it."""
     device = pick_device(name, local_rank)
     if device.type == "cuda":
@@ -67,7 +71,7 @@ def set_up_hardware(name: str, precision: str, local_rank: int = 0) -> Hardware:
         automatic = "bf16" if has_fast_bf16(device) else "fp16"
     else:
         _keep_freed_memory()
-        automatic = "fp32"
+        automatic = "bf16" if cpu_bf16 and has_fast_bf16(device) else "fp32"
     return Hardware(device, automatic if precision == "auto" else precision)
 
 

@@ -31,9 +31,9 @@ def one_of(*choices: Any) -> Any:
     return checked(choices[0], lambda value: value in choices, f"one of {names}")
 
 
-def path_field() -> Any:
-    """An optional path. It is made absolute, so that a run means the same from any working folder."""
-    return field(default=None, metadata={"path": True})
+def path_field(default: str | None = None, unless: Callable[[str], bool] = lambda _: False) -> Any:
+    """A path, `unless` it is a name. It is made absolute, so that a run means the same from any folder."""
+    return field(default=default, metadata={"is_name": unless})
 
 
 def check_fields(config: Any, prefix: str = "") -> None:
@@ -42,7 +42,7 @@ def check_fields(config: Any, prefix: str = "") -> None:
         value = getattr(config, each.name)
         if is_dataclass(value):
             check_fields(value, f"{prefix}{each.name}.")
-        elif each.metadata.get("path") and value is not None:
+        elif "is_name" in each.metadata and value is not None and not each.metadata["is_name"](value):
             setattr(config, each.name, str(Path(value).expanduser().resolve()))
         elif "test" in each.metadata and not each.metadata["test"](value):
             raise InputError(f"{prefix}{each.name} is {value}, but must be {each.metadata['wanted']}.")

@@ -18,7 +18,7 @@ _SEARCHED_LOGS = sorted((0.05 * step for step in range(-8, 9)), key=abs)
 
 
 class ImageGenerator(nn.Module):
-    """A U-Net of two levels. A `residual` one starts as the identity; a `warped` one also zooms and shifts."""
+    """A U-Net. A `residual` one starts as the identity, and a `warped` one also zooms and shifts."""
 
     sign: Tensor
 

@@ -1,0 +1,90 @@
+"""A task model that is only adapters, norms and a head. Its copies share one set of frozen layers."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+import torch
+from torch import Tensor, nn
+
+from speechada.training.padding import valid_mask
+from speechada.training.task import Outputs
+
+
+class Shared:
+    """A frozen linear map that is no part of any module, so it is never copied, averaged or saved."""
+
+    def __init__(self, linear: nn.Linear, device: torch.device, dtype: torch.dtype) -> None:
+        self.exact = linear.weight
+        # Cast once: autocast would do it in every pass.
+        self.weight, self.bias = linear.weight.to(device, dtype), linear.bias.to(device, dtype)
+
+    def __deepcopy__(self, _: object) -> "Shared":
+        return self
+
+
+class LowRank(nn.Module):
+    """LoRA (Hu et al., 2022): a shared map plus a change of low rank, which starts at zero."""
+
+    def __init__(self, shared: Shared, rank: int) -> None:
+        super().__init__()
+        self.shared = shared
+        outputs, inputs = shared.weight.shape
+        self.down = nn.Linear(inputs, rank, bias=False)
+        self.up = nn.Linear(rank, outputs, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        rows = frames.flatten(0, -2).to(self.shared.weight.dtype)
+        frozen = nn.functional.linear(rows, self.shared.weight, self.shared.bias)
+        return frozen.addmm_(self.down(rows), self.up.weight.T.to(rows.dtype)).unflatten(0, frames.shape[:-1])
+
+    def merged(self) -> Tensor:
+        return self.shared.exact.cpu() + self.up.weight.cpu() @ self.down.weight.cpu()
+
+
+class AdaptedLayers(nn.Module):
+    def __init__(
+        self,
+        layers: Sequence[nn.Module],
+        norm: nn.Module,
+        head: nn.Linear,
+        shared: dict[int, Shared],
+        rank: int,
+    ) -> None:
+        """`shared` has the linear maps of `layers`, by their `id`."""
+        super().__init__()
+        swapped = {key: LowRank(each, rank) for key, each in shared.items()}
+        self.layers = nn.ModuleList(deepcopy(list(layers), swapped))  # type: ignore[arg-type]
+        self.norm = deepcopy(norm)
+        self.output = head
+        self.requires_grad_(True).train()
+
+    def train(self, mode: bool = True) -> "AdaptedLayers":
+        # No dropout: a CPU draws its masks slowly, and the input is masked already.
+        super().train(mode)
+        self.layers.eval()
+        return self
+
+    def forward(self, hidden: Tensor, lengths: Tensor) -> Outputs:
+        """`[batch, width, time]` to logits `[batch, time, classes]`."""
+        frames = hidden.mT.contiguous()
+        heard = valid_mask(lengths, frames.shape[1], frames.device)[:, None, None]
+        for layer in self.layers:
+            frames = layer(frames, attention_mask=heard)
+        features = self.norm(frames)
+        return Outputs(self.output(features).float(), lengths, features)
+
+    @torch.no_grad()
+    def merged(self, prefix: str, first: int) -> dict[str, Tensor]:
+        """The weights under transformers' names. `first` is the number of the lowest of these layers."""
+        weights = {f"lm_head.{key}": value for key, value in self.output.state_dict().items()}
+        weights |= {
+            f"{prefix}.encoder.layer_norm.{key}": value for key, value in self.norm.state_dict().items()
+        }
+        for number, layer in enumerate(self.layers, first):
+            for name, module in layer.named_modules(prefix=f"{prefix}.encoder.layers.{number}"):
+                if isinstance(module, LowRank):
+                    weights[f"{name}.weight"] = module.merged()
+                elif isinstance(module, nn.LayerNorm):
+                    weights |= {f"{name}.{key}": value for key, value in module.state_dict().items()}
+        return {key: value.cpu() for key, value in weights.items()}

@@ -1,0 +1,94 @@
+"""A pretrained model cut in two: a front end whose output can be cached, and the layers that adapt."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import soxr
+import torch
+from torch import Tensor, nn
+
+from speechada.asr.pretrained.adapters import AdaptedLayers, Shared
+from speechada.asr.pretrained.hub import read_checkpoint
+from speechada.asr.pretrained.settings import PretrainedConfig
+from speechada.audio.reading import SAMPLE_RATE
+from speechada.models.layers import with_more_classes
+from speechada.training.hardware import Hardware
+
+_FEWEST_SAMPLES = 1600
+"""Enough for a few frames under any warp."""
+
+
+class Backbone:
+    def __init__(self, name: str, config: PretrainedConfig, hardware: Hardware) -> None:
+        self.checkpoint = read_checkpoint(name)
+        self.config = config
+        self.hardware = hardware
+        model = self.checkpoint.model
+        self.width: int = model.config.hidden_size
+        self._lower = model.base_model
+        encoder = self._lower.encoder
+        self.frozen_layers = round(config.frozen_share * len(encoder.layers))
+        encoder.layers, self._upper = (
+            encoder.layers[: self.frozen_layers],
+            encoder.layers[self.frozen_layers :],
+        )
+        self._norm: nn.Module = nn.Identity()
+        if getattr(model.config, "do_stable_layer_norm", False):  # Its encoder's norm comes last, not first.
+            encoder.layer_norm, self._norm = self._norm, encoder.layer_norm
+        self._lower.to(hardware.device)
+        self._shared = {
+            id(module): Shared(module, hardware.device, hardware.dtype)
+            for module in self._upper.modules()
+            if isinstance(module, nn.Linear)
+        }
+
+    @torch.no_grad()
+    def hidden(self, samples: np.ndarray, warps: Sequence[float] = ()) -> Tensor:
+        """The frozen layers' output under each warp, or none: `[warps * width, time]`, on the CPU."""
+        samples = np.pad(samples, (0, max(0, _FEWEST_SAMPLES - len(samples))))
+        frames = int(self._lower._get_feat_extract_output_lengths(len(samples)))
+        return torch.cat([self._heard(samples, factor, frames) for factor in warps or [1.0]])
+
+    def _heard(self, samples: np.ndarray, factor: float, frames: int) -> Tensor:
+        """Playing faster scales the frequencies. The output is then stretched back to its length."""
+        if factor != 1:
+            samples = soxr.resample(samples, SAMPLE_RATE * factor, SAMPLE_RATE)
+        values = self.checkpoint.extractor(
+            samples, sampling_rate=SAMPLE_RATE, return_tensors="pt"
+        ).input_values
+        with self.hardware.autocast():
+            hidden = self._lower(values.to(self.hardware.device)).last_hidden_state.mT.float()
+        return (hidden if factor == 1 else nn.functional.interpolate(hidden, frames, mode="linear"))[0].cpu()
+
+    def new_model(self, tokens: Sequence[str]) -> AdaptedLayers:
+        """With the checkpoint's head if `tokens` start with its own, and otherwise with a new one."""
+        checkpoint, own = self.checkpoint, self.checkpoint.tokens
+        head = nn.Linear(self.width, len(tokens) + 1)
+        if list(tokens[: len(own)]) == own:
+            head = nn.Linear(self.width, len(own) + 1)
+            stored = checkpoint.model.lm_head.state_dict()
+            head.load_state_dict({key: rows[checkpoint.rows] for key, rows in stored.items()})
+            head = with_more_classes(head, len(tokens) - len(own))
+        return AdaptedLayers(self._upper, self._norm, head, self._shared, self.config.rank)
+
+    def merged(self, model: AdaptedLayers) -> dict[str, Tensor]:
+        return model.merged(self.checkpoint.model.base_model_prefix, self.frozen_layers)
+
+    @cached_property
+    def front_digest(self) -> str:
+        """An exported model has the same, and so shares its parent's cache."""
+        return _digest(self._lower.state_dict(), self.checkpoint.extractor.do_normalize)
+
+    @cached_property
+    def digest(self) -> str:
+        rest = nn.ModuleList([self._upper, self._norm, self.checkpoint.model.lm_head])
+        return _digest(rest.state_dict(), self.front_digest, self.checkpoint.tokens)
+
+
+def _digest(weights: Mapping[str, Tensor], *more: object) -> str:
+    digest = hashlib.sha256(repr(more).encode())
+    for value in weights.values():
+        digest.update(value.cpu().contiguous().numpy().data)
+    return digest.hexdigest()

@@ -1,0 +1,36 @@
+# With a pretrained model, these stand in for a recipe's model, method, schedules and augmentation.
+model: wav2vec2
+method: self_training
+
+pretrain:  # Only for a new head of phones.
+  steps: 1000
+  batch_size: 8
+  lr: 1.0e-3
+  validations: 4
+
+adapt:
+  steps: 600
+  batch_size: 4
+  target_batch_size: 4
+  optimizer: muon
+  lr: 2.0e-3
+  averaging: 0.98
+  validations: 2
+
+augment:
+  freq_masks: 1
+  freq_mask_share: 0.1
+  time_masks: 2
+
+per_method:
+  source_tuned: {adapt.batch_size: 8}
+  fine_tune: {adapt.target_batch_size: 8}
+  acal: {method.generators: residual, method.search_start: false}
+  adda: &adda {adapt.lr: 3.0e-4, method.source_weight: 1, method.sum_logits: false}
+  adda_base: *adda
+  improved_adda: *adda
+  improved_adda_1: *adda
+  improved_adda_2: *adda
+  improved_adda_target: *adda
+
+checkpoint_every: 100

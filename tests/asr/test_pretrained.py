@@ -1,0 +1,217 @@
+"""Pretrained recognisers, on tiny Hugging Face models with random weights."""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+import speechada
+from speechada.asr.ctc_experiment import CtcExperiment
+from speechada.asr.pretrained.backbone import Backbone
+from speechada.asr.pretrained.folder import card_of, save_model
+from speechada.asr.pretrained.settings import PretrainedConfig
+from speechada.audio.reading import read_audio
+from speechada.corpora.manifest import write_manifest
+from speechada.experiment.compose import choices, load_config
+from speechada.experiment.recipes import find_recipe
+from speechada.training.checkpoints import load_checkpoint
+from speechada.training.hardware import Hardware
+from speechada.training.padding import join_padded
+from tests import tiny
+
+LETTERS = "|ETAONIHSRDLUMWCFGYPBVKXJQZ"
+FORMS = {
+    "base": ("Wav2Vec2", ["<pad>", "<unk>", *LETTERS], {}),
+    "large, blank last": (
+        "Wav2Vec2",
+        [*LETTERS.lower(), "<unk>", "<pad>"],
+        {"do_stable_layer_norm": True, "feat_extract_norm": "layer"},
+    ),
+    "hubert, few letters": ("Hubert", ["<pad>", "<unk>", *LETTERS[:8]], {}),
+    "data2vec": ("Data2VecAudio", ["<pad>", "<unk>", *LETTERS], {"conv_pos_kernel_size": 5}),
+}
+
+
+def write_model(folder, form="base"):
+    kind, tokens, more = FORMS[form]
+    folder.mkdir(exist_ok=True)
+    (folder / "vocab.json").write_text(json.dumps({token: row for row, token in enumerate(tokens)}))
+    transformers.Wav2Vec2CTCTokenizer(str(folder / "vocab.json")).save_pretrained(folder)
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 24}
+    sizes |= {"conv_dim": (8, 8), "conv_kernel": (32, 20), "conv_stride": (16, 20), "initializer_range": 0.3}
+    sizes |= {"num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2, "vocab_size": len(tokens)}
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(**sizes, pad_token_id=tokens.index("<pad>"), **more)
+    getattr(transformers, f"{kind}ForCTC")(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def hub_model(tmp_path_factory):
+    return write_model(tmp_path_factory.mktemp("hub"))
+
+
+@pytest.fixture(scope="module")
+def tiny_splits(tiny_splits):
+    """With words, which are only the first phones spelled out."""
+    return {
+        name: [replace(u, words=" ".join(u.phones[:6])) for u in part] for name, part in tiny_splits.items()
+    }
+
+
+@pytest.fixture
+def settings(tiny_demo, tiny_splits, hub_model, tmp_path):
+    common = {**tiny.SCHEDULE, "corpus": "own", "device": "cpu", "cache_folder": tiny_demo["cache_folder"]}
+    for name, part in tiny_splits.items():
+        common[f"data.{name.removesuffix('_train')}"] = path = tmp_path / f"{name}.csv"
+        write_manifest(path, part[:4])
+    own = {"source_model": hub_model, "model.rank": 2, "precision": "fp32", "output_folder": tmp_path / "run"}
+    return common | own | {"adapt.lr": 0.05}
+
+
+def pipeline_text(folder, utterance):
+    text = transformers.pipeline("automatic-speech-recognition", str(folder))(read_audio(utterance.audio))[
+        "text"
+    ]
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_two_halves_give_transformers_logits_whatever_else_is_in_the_batch(form, tiny_splits, tmp_path):
+    whole = transformers.AutoModelForCTC.from_pretrained(write_model(tmp_path, form)).eval()
+    backbone = Backbone(str(tmp_path), PretrainedConfig(), Hardware(torch.device("cpu")))
+    clips = [read_audio(tiny_splits["source_train"][0].audio)[:size] for size in (5000, 9000)]
+    hidden = [backbone.hidden(clip) for clip in clips]
+    lengths = torch.tensor([each.shape[-1] for each in hidden])
+    ours = backbone.new_model(backbone.checkpoint.tokens)(
+        join_padded([each[None] for each in hidden]), lengths
+    )
+    clip = torch.from_numpy(clips[0])[None]
+    theirs = whole((clip - clip.mean()) / clip.std(correction=0)).logits[0]
+    torch.testing.assert_close(
+        ours.logits[0, : lengths[0]], theirs[:, backbone.checkpoint.rows], atol=2e-3, rtol=0
+    )
+
+
+@pytest.mark.parametrize("form", [*FORMS, "phones"])
+def test_transformers_pipeline_gives_our_transcripts_from_the_model_folder(
+    form, settings, tiny_splits, tmp_path
+):
+    start = write_model(tmp_path / "start", "base" if form == "phones" else form)
+    results = speechada.train(
+        "demo", settings | {"source_model": start, "units": "phones" if form == "phones" else "auto"}
+    )
+    assert results["metric"] == ("PER" if form == "phones" else "WER")
+    moved = shutil.move(tmp_path / "run/model", tmp_path / "moved")
+    utterance = tiny_splits["target_test"][0]
+    untouched = pipeline_text(start, utterance)
+    assert speechada.Recogniser.load(start).transcribe(utterance.audio) == untouched
+    shutil.rmtree(start)
+    assert (
+        speechada.Recogniser.load(moved).transcribe(utterance.audio)
+        == pipeline_text(moved, utterance)
+        != untouched
+    )
+    found = speechada.evaluate(moved, tmp_path / "target_test.csv")["error_rate"]
+    assert found == pytest.approx(results["after"]["target_test"], rel=0.03)
+
+
+def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(hub_model, tmp_path):
+    backbone = Backbone(str(hub_model), PretrainedConfig(rank=2), Hardware(torch.device("cpu")))
+    network, clip = backbone.new_model(backbone.checkpoint.tokens), torch.randn(4000)
+    for parameter in network.parameters():
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    save_model(tmp_path / "out", backbone, card_of(backbone), network, None)
+    hidden = backbone.hidden(clip.numpy())[None]
+    theirs = transformers.AutoModelForCTC.from_pretrained(tmp_path / "out")(
+        (clip[None] - clip.mean()) / clip.std(correction=0)
+    )
+    torch.testing.assert_close(
+        network(hidden, torch.tensor([hidden.shape[-1]])).logits, theirs.logits, atol=1e-3, rtol=0
+    )
+    before, after = (load_file(folder / "model.safetensors") for folder in (hub_model, tmp_path / "out"))
+    changed = {key for key in before if not torch.equal(before[key], after[key])}
+    assert changed and all(".layers.1." in key or "lm_head" in key for key in changed)
+
+
+@pytest.mark.parametrize("method", choices(CtcExperiment, "method"))
+def test_every_method_runs_on_it(method, settings, tmp_path):
+    results = speechada.train("demo", settings | {"method": method, "metric": "CER", "precision": "bf16"})
+    assert results["method"] == method and 0 < results["after"]["target_test"] < 1000
+    if results["selected_steps"]:
+        stored = load_checkpoint(tmp_path / "run/checkpoints/adapt.pt")["method"]
+        assert (24, 16) not in [tuple(value.shape) for value in stored.values()]  # A frozen matrix.
+
+
+@pytest.mark.parametrize(
+    "more", [{"method": "vtln"}, {"method": "cmvn"}, {"method": "improved_adda", "method.sum_logits": True}]
+)
+def test_what_transformers_cannot_do_is_noted_and_still_loads_here(more, settings, tiny_splits, tmp_path):
+    results = speechada.train("demo", settings | more | {"metric": "CER"})
+    assert any("transformers leaves out" in note for note in results["notes"])
+    found = speechada.evaluate(tmp_path / "run/model", tmp_path / "target_test.csv")["error_rate"]
+    assert found == pytest.approx(results["after"]["target_test"], rel=0.01)
+
+
+def test_a_recipes_own_schedules_give_way_and_a_runs_config_repeats_itself(settings, tmp_path):
+    config = load_config(find_recipe("an4_acal"), {"model": "wav2vec2", "seed": 3})
+    assert (config.source_model, config.corpus, config.seed) == ("facebook/wav2vec2-base-960h", "an4", 3)
+    assert config.adapt.lr != 6e-3 and config.augment.warp == [1, 1]
+    results = speechada.train("demo", settings | {"method": "acal"})
+    assert speechada.train(tmp_path / "run/config.yaml") == results
+
+
+def test_adapt_works_with_little_source_speech_and_suggests_this_route(settings, tiny_splits, cli, tmp_path):
+    write_manifest(tmp_path / "source.csv", tiny_splits["source_train"][:2])
+    write_manifest(tmp_path / "target.csv", tiny_splits["target_train"])
+    corpora = ["--source", tmp_path / "source.csv", "--target", tmp_path / "target.csv"]
+    words = [f"source_model={settings['source_model']}", "adapt.steps=2"]
+    status, _, error = cli("adapt", *corpora, "--out", tmp_path / "a", *words)
+    assert status == 0 and "from scratch" not in error, error
+    assert pipeline_text(tmp_path / "a/model", tiny_splits["target_test"][0])
+    assert cli("convert", tmp_path / "a/model", tmp_path / "source.csv", "--out", tmp_path / "c")[0] == 2
+    assert (
+        "source_model=facebook/" in cli("adapt", *corpora, "--out", tmp_path / "b", *tiny.words(tiny.RUN))[2]
+    )
+
+
+def test_a_hub_name_goes_to_transformers_and_a_mistyped_path_does_not(
+    hub_model, tiny_splits, cli, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
+    for kind in ("AutoConfig", "AutoModelForCTC", "AutoTokenizer", "Wav2Vec2FeatureExtractor"):
+        real = getattr(transformers, kind).from_pretrained
+
+        def served(name, real=real, **options):
+            return real(hub_model if name == "someone/model" else name, **options)
+
+        monkeypatch.setattr(getattr(transformers, kind), "from_pretrained", served)
+    audio = tiny_splits["target_test"][0].audio
+    assert cli("transcribe", "someone/model", audio)[:2] == (0, cli("transcribe", hub_model, audio)[1])
+    (tmp_path / "someone").mkdir()
+    assert "there is no such folder" in cli("transcribe", "someone/model", audio)[2]
+
+
+def test_code_in_a_model_folder_is_never_run(tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    config = json.loads((tmp_path / "config.json").read_text())
+    config["auto_map"] = {"AutoConfig": "own.Config", "AutoModelForCTC": "own.Model"}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    speechada.Recogniser.load(tmp_path)
+    (tmp_path / "config.json").write_text(json.dumps(config | {"model_type": "own"}))
+    with pytest.raises(speechada.InputError, match="cannot be loaded"):
+        speechada.Recogniser.load(tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_without_the_extra_the_message_has_the_install_command(hub_model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(speechada.InputError, match=r"pip install 'speechada\[pretrained\]'"):
+        speechada.Recogniser.load(hub_model)
