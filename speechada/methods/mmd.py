@@ -12,12 +12,11 @@ _NEGLIGIBLE = -30.0
 
 def kernel(first: Tensor, second: Tensor) -> Tensor:
     """The sum over σ of exp(-‖x - y‖² / 2σ): `[m, width]` and `[n, width]` to `[m, n]`."""
-    with torch.autocast(first.device.type, enabled=False):
-        # The narrowest kernel multiplies rounding errors by 5,000, too many for single precision.
-        first, second = first.double(), second.double()
-        norms = first.square().sum(1, keepdim=True) + second.square().sum(1)
-        distances = torch.addmm(norms, first, second.T, alpha=-2).float()
-        return torch.stack([(distances / (-2 * s)).clamp(min=_NEGLIGIBLE).exp() for s in SIGMAS]).sum(0)
+    # The narrowest kernel multiplies rounding errors by 5,000, too many for single precision.
+    first, second = first.double(), second.double()
+    norms = first.square().sum(1, keepdim=True) + second.square().sum(1)
+    distances = torch.addmm(norms, first, second.T, alpha=-2).float()
+    return torch.stack([(distances / (-2 * s)).clamp(min=_NEGLIGIBLE).exp() for s in SIGMAS]).sum(0)
 
 
 def squared_mmd(points: Tensor, weights: Tensor, others: Sequence[Sequence[Tensor]] = ()) -> Tensor:
@@ -31,3 +30,18 @@ def squared_mmd(points: Tensor, weights: Tensor, others: Sequence[Sequence[Tenso
     part = ((kernel(points, every_point) * every_weight).sum(1) * weights).sum()
     # K is symmetric: the gradient through its second argument equals that through its first.
     return 2 * part - part.detach()
+
+
+def with_free_shares(parts: Sequence[Sequence[Tensor]], freedom: float) -> list[list[Tensor]]:
+    """Move the positive sample's class shares towards the negative one's, after Yan et al. (2017).
+
+    `parts` are `(points, weights)`, and a point's class is its largest posterior but the last.
+    """
+    points, weights = (torch.cat(column).detach() for column in zip(*parts, strict=True))
+    classes = points[:, :-1].argmax(1)
+    empty = torch.zeros_like(points[0])
+    have, want = (empty.index_add(0, classes, (sign * weights).clamp(min=0)) for sign in (1, -1))
+    moved = torch.lerp(have, want * (have > 0), freedom)
+    factors = moved / moved.sum().clamp(min=1e-9) / have.clamp(min=1e-9)
+    changed = torch.where(weights > 0, weights * factors[classes], weights).split([len(p[0]) for p in parts])
+    return [[part[0], each] for part, each in zip(parts, changed, strict=True)]

@@ -56,7 +56,9 @@ def labelled_loss(task: Task, outputs: Outputs, batch: Batch) -> Tensor | None:
     rows = [row for row, label in enumerate(batch.labels) if label is not None]
     if not rows:
         return None
-    known, kept = batch.select(rows), Outputs(outputs.logits[rows], outputs.lengths[rows])
+    index = torch.tensor(rows)
+    logits = outputs.logits[index.to(outputs.logits.device, non_blocking=True)]
+    known, kept = batch.select(rows), Outputs(logits, outputs.lengths[index])
     return known.mean(task.loss(kept, cast("Sequence[Label]", known.labels)))
 
 
