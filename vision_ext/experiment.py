@@ -85,7 +85,7 @@ class ImageExperiment(Experiment):
             tuple(card.shape),
             len(card.classes),
             config.augment if role == "adapted" else ImageAugmentConfig(),
-            inverts and card.model.kind != "backbone",
+            config.invert if inverts and card.model.kind != "backbone" else None,
         )
 
     def training_set(self, domain: Domain, role: Role) -> Dataset:

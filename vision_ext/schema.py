@@ -15,8 +15,10 @@ class ImageModelConfig:
     kind: str = one_of("lenet", "densenet", "backbone")
     size: int = between(16, 512, 28)
     """Images are resized to this many pixels a side."""
+    standardise: bool = False
+    """LeNet and DenseNet first give each channel of each image a mean of 0 and a spread of about 1."""
     hidden: int = between(0, 8192, 50)
-    """The layer ahead of the output, of LeNet or on a backbone. 0 leaves it out."""
+    """The layer ahead of the output. 0 leaves it out."""
     dropout: float = between(0, 0.95, 0.5)
     growth: int = between(1, 256, 12)
     """DenseNet: the channels that a layer adds. Each of its three blocks has `block_layers`."""
@@ -45,7 +47,7 @@ class ImageAugmentConfig:
 class ImageConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
-        *("source", "target", "classes", "protocol", "mnist_m"),
+        *("source", "target", "classes", "protocol", "invert", "mnist_m"),
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
 
@@ -59,7 +61,10 @@ class ImageConfig(RunConfig):
     """Only these; empty is all of the source's."""
     protocol: str = one_of("acal", "adda")
     """`adda` draws 2,000 and 1,800 images between MNIST and USPS, and inverts MNIST at random for MNIST-M."""
-    mnist_m: str = one_of("auto", "published", "blended")
+    invert: str = one_of("images", "channels")
+    """Whether that inversion takes an image whole, as in the paper, or each channel on its own."""
+    mnist_m: str = one_of("published", "blended")
+    """The one to use if `data_folder` has both the published folder and photographs."""
     cache_folder: str | None = path_field()
     """Where a backbone's features are kept; null is `features` in the run's folder."""
     augment: ImageAugmentConfig = field(default_factory=ImageAugmentConfig)

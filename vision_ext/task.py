@@ -24,13 +24,13 @@ class ImageTask(Task):
         shape: tuple[int, ...],
         classes: int,
         augment: ImageAugmentConfig,
-        inverts_source: bool = False,
+        invert: str | None = None,
     ) -> None:
         self.model = model
         self.shape = shape
         self.classes = classes
         self.augment = augment
-        self.inverts_source = inverts_source
+        self.invert = invert
         with torch.device("meta"):
             self.feature_width = new_classifier(model, shape, classes).output.in_features
 
@@ -68,9 +68,10 @@ class ImageTask(Task):
         return ImageDiscriminator(self.shape[0], self.shape[1], self.model.mapping_width)
 
     def vary(self, batch: Batch, domain: Domain) -> Batch:
-        if not (self.inverts_source and domain == "source"):
+        if not (self.invert and domain == "source"):
             return batch
-        flipped = (batch.uniform() < 0.5).to(batch.inputs.device, non_blocking=True)[..., None, None]
+        draws = batch.uniform(self.shape[0] if self.invert == "channels" else 1)
+        flipped = (draws < 0.5).to(batch.inputs.device, non_blocking=True)[..., None, None]
         return batch.holding(torch.where(flipped, 1 - batch.inputs, batch.inputs))
 
     def corrupt(self, batch: Batch) -> Batch:

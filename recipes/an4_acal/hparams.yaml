@@ -49,5 +49,12 @@ per_method:  # Each method gets about as much time as ACAL, if it can use it.
   s2t: *cycle
   cycada: *cycle
   cycada_relaxed: *cycle
+  dann: {adapt.steps: 2400}
+  adda: &adda {adapt.steps: 2000}
+  adda_base: *adda
+  improved_adda: *adda
+  improved_adda_1: *adda
+  improved_adda_2: *adda
+  improved_adda_target: *adda
 
 checkpoint_every: 250

@@ -21,11 +21,16 @@ pretrain:
   validations: 4
 
 adapt:
-  steps: 3000
+  steps: 1000
   batch_size: 32
   target_batch_size: 32
   lr: 2.0e-3
   averaging: 0.99
   validations: 4
+
+per_method:
+  acal: {adapt.steps: 2000}
+  self_training: {adapt.steps: 2000}
+  fine_tune: {adapt.lr: 5.0e-4}
 
 checkpoint_every: 500

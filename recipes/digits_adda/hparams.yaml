@@ -8,11 +8,14 @@ device: auto
 source: usps  # mnist, usps, svhn, mnist_m, synth, or a folder of classes.
 target: mnist
 protocol: adda  # 2,000 MNIST and 1,800 USPS images for those two pairs; inverted MNIST for MNIST-M.
+mnist_m: blended  # As the paper did, if there are photographs. Or published.
+invert: channels  # Each at random. The paper inverts whole images.
 per_class: null
 target_labels: 0
 
 method: improved_adda
 model: lenet_500
+model.standardise: true
 source_model: null  # A model folder to start from, in place of pretraining.
 
 pretrain:
@@ -22,14 +25,15 @@ pretrain:
   validations: 1
 
 adapt:
-  steps: 1500
+  steps: 1400
   batch_size: 128
   target_batch_size: 128
-  lr: 2.0e-4
+  lr: 2.0e-3
   momentum: 0.5
   weight_decay: 0
   warmup: 0
-  final_lr: 1
+  final_lr: 0.05
+  averaging: 0.98
   validations: 4
 
 checkpoint_every: 500

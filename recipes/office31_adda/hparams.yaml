@@ -21,7 +21,7 @@ pretrain:
   validations: 1
 
 adapt:
-  steps: 2000
+  steps: 1000
   batch_size: 128
   target_batch_size: 128
   lr: 2.0e-4
@@ -30,5 +30,14 @@ adapt:
   warmup: 0
   final_lr: 1
   validations: 1
+
+per_method:
+  adda: &adda {method.discriminator_lr: 2.0e-4}
+  adda_base: *adda
+  improved_adda: *adda
+  improved_adda_1: *adda
+  improved_adda_2: *adda
+  improved_adda_target: *adda
+  dann: {model.hidden: 256, method.adversarial_weight: 0.3}  # It needs features that can learn.
 
 checkpoint_every: 500

@@ -16,7 +16,7 @@ from speechada.asr.decoding import decode
 from speechada.asr.features import Features, FrontEnd
 from speechada.asr.normalising import Normaliser
 from speechada.asr.pretrained.settings import PretrainedConfig, suited_recipe
-from speechada.asr.schema import SpeechConfig
+from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
 from speechada.asr.split import Split
 from speechada.asr.task import ModelConfig
 from speechada.asr.transcripts import choose_units, describe_symbols, new_symbols, too_short
@@ -39,6 +39,7 @@ _SHOWN = 20
 class CtcExperiment(Experiment):
     schema = SpeechConfig
     model_schemas: ClassVar = {"model_family": ModelConfig, "pretrained_family": PretrainedConfig}
+    method_schemas: ClassVar = {"adda_family": SpeechAddaConfig}
     configs = "speechada.asr.configs"
     default_groups: ClassVar = {"method": "acal", "model": "small"}
 

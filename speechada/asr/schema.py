@@ -12,8 +12,9 @@ from speechada.audio.augment import AugmentConfig
 from speechada.audio.channel import CHANNELS
 from speechada.errors import InputError
 from speechada.experiment.schema import RunConfig
+from speechada.methods.adda import AddaConfig
 from speechada.scoring.phones import PHONE_MAPS
-from speechada.training.settings import between, one_of, path_field
+from speechada.training.settings import at_least, between, one_of, path_field
 
 
 @dataclass
@@ -36,6 +37,13 @@ class OwnData:
 class SyntheticSize:
     speakers: int = between(1, 1000, 12)
     utterances: int = between(1, 1000, 20)
+
+
+@dataclass
+class SpeechAddaConfig(AddaConfig):
+    source_weight: float = at_least(0, 1.0)
+    """Without the CTC loss, frames drift to whichever phones make the two domains alike."""
+    sum_logits: bool = False
 
 
 @dataclass

@@ -82,7 +82,7 @@ def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictCo
     store.store("speechada_run", task.schema)
     for name, schema in task.model_schemas.items():
         store.store(name, schema, group="model")
-    for name, schema in FAMILIES.items():
+    for name, schema in (FAMILIES | task.method_schemas).items():
         store.store(name, schema, group="method")
     selections = [f"+{group}={name}" for group, name in groups.items()]
     with initialize_config_module(task.configs, version_base="1.3"):

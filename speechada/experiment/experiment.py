@@ -33,6 +33,8 @@ class Experiment(ABC):
     """What the files of the `model` group extend, by name."""
     configs: ClassVar[str]
     """The package that holds the task's `method` and `model` config groups."""
+    method_schemas: ClassVar[dict[str, type]] = {}
+    """Subclasses of the methods' schemas, with defaults that suit the task."""
     default_groups: ClassVar[dict[str, str]]
     selects_on_target: ClassVar[bool] = True
     """Whether a run with target labels may pick its checkpoint on target dev."""

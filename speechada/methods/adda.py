@@ -35,9 +35,9 @@ class AddaConfig(MethodConfig):
     """The probability z that a logit reaches the discriminator."""
     temperature: float = at_least(0.01, 2.0)
     free_shares: float = between(0, 1, 0.0)
-    """How far the MMD lets the target's class shares differ from the source's. The paper has 0."""
+    """How far the second half of a run lets the target's class shares be its own. The paper has 0."""
     width: int = between(1, MAX_WIDTH, 500)
-    discriminator_lr: float = at_least(0, 2e-4)
+    discriminator_lr: float = at_least(0, 1e-3)
     sum_logits: bool = True
     """Predict with the encoder's and the discriminator's logits together (eq. 6)."""
     source_weight: float = at_least(0, 0.0)
@@ -101,7 +101,7 @@ class Adda(CoupledMethod):
             losses["d/source"] = h_s.mean(-(self._wanted(h_s) * log_q_s).sum(-1))  # eq. 2
             losses["d/shared"] = h_b.mean(-on_shared.log_softmax(-1)[..., -1])  # eq. 3
             points, weights = self._compared(h_s, h_b)
-            if self.config.free_shares:
+            if self.config.free_shares and 2 * step >= self.schedule.steps:
                 (points, weights), *others = with_free_shares(
                     [[points, weights], *others], self.config.free_shares
                 )

@@ -57,7 +57,7 @@ def build(name, hidden=0, **settings):
         "method.width": 5,
         **{f"method.{key}": value for key, value in settings.items()},
     }
-    config = load_config(find_recipe("demo"), overrides).method
+    config = load_config(find_recipe("digits_adda"), overrides).method
     torch.manual_seed(0)
     task = ImageTask(
         ImageModelConfig(kind="backbone", hidden=hidden, dropout=0), (2,), 2, ImageAugmentConfig()
@@ -159,6 +159,7 @@ def test_on_speech_the_saved_model_scores_as_the_run_did_and_can_be_adapted_agai
 ):
     folder, settings = trained_run
     settings = settings | {"method": method, "adapt.steps": 3, "adapt.lr": 1e-3, "target_labels": 0}
+    settings |= {"method.sum_logits": True} if method == "improved_adda" else {}
     first = speechada.train(
         "demo", settings | {"source_model": folder / "model", "output_folder": tmp_path / "a"}
     )

@@ -67,8 +67,8 @@ def write_matlab(folder, prefix, zero):
 def write_mnist_m(folder):
     for part, count in SIZES.items():
         (folder / f"mnist_m_{part}").mkdir(parents=True)
-        pixels, digits = bars(count, 32, 3)
-        for number, image in enumerate(pixels):
+        pixels, digits = bars(count, 28, 3)
+        for number, image in enumerate(np.pad(pixels, [(0, 0), (2, 2), (2, 2), (0, 0)], constant_values=128)):
             Image.fromarray(image).save(folder / f"mnist_m_{part}/{number:08}.png")
         lines = (f"{number:08}.png {digit}\n" for number, digit in enumerate(digits))
         (folder / f"mnist_m_{part}_labels.txt").write_text("".join(lines))

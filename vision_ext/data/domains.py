@@ -24,7 +24,7 @@ def canonical(text: str) -> str:
     raise InputError(f"{text} is neither a folder nor a domain.{near} The domains are: {', '.join(NAMES)}.")
 
 
-def read_domain(name: str, data_folder: Path, mnist_m: str = "auto") -> Domain:
+def read_domain(name: str, data_folder: Path, mnist_m: str = "published") -> Domain:
     if name not in NAMES:
         return read_own(Path(name))
     if not data_folder.is_dir():

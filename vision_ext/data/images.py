@@ -22,6 +22,8 @@ class Images:
     labels: Sequence[str | None]
     content: Tensor | list[Path]
     """Pixels of 0 to 255, `[images, channels, height, width]`, or files that are yet to be read."""
+    margin: int = 0
+    """Pixels to cut from each edge of a file."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -32,13 +34,17 @@ class Images:
             [self.ids[item] for item in items],
             [self.labels[item] for item in items],
             content[list(items)] if isinstance(content, Tensor) else [content[item] for item in items],
+            self.margin,
         )
 
     def pixels(self, size: int, channels: int) -> Tensor:
         """From 0 to 255: `[images, channels, size, size]`."""
         if isinstance(self.content, Tensor):
             return torch.cat([_fitted(part, size, channels) for part in self.content.split(_AT_ONCE)])
-        return torch.cat([_fitted(_read(path, size)[None], size, channels) for path in self.content])
+        inner = slice(self.margin, -self.margin or None)
+        return torch.cat(
+            [_fitted(_read(path, size)[None, :, inner, inner], size, channels) for path in self.content]
+        )
 
     def digest(self) -> str:
         """Of the images alone."""

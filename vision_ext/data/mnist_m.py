@@ -16,14 +16,16 @@ from vision_ext.data.images import Domain, Images, read_image
 from vision_ext.data.locating import find, require
 
 _PUBLISHED_SIZES = 59_001, 9_001
+_PHOTOGRAPHS = "bsr", "bsds500", "photographs"
 _MOST_PHOTOGRAPHS = 1000
 _ROW = re.compile(r"""["']?(.+?\.\w+)["']?[\s,;|]+["']?(\d)["']?[\s,;]*""")
 
 
-def read_mnist_m(folder: Path, kind: str = "auto") -> Domain:
-    if kind == "blended" or (kind == "auto" and not find(folder, "mnist_m_train_labels.txt")):
+def read_mnist_m(folder: Path, preferred: str) -> Domain:
+    published = find(folder, "mnist_m_train_labels.txt")
+    if not published or (preferred == "blended" and find(folder, *_PHOTOGRAPHS)):
         what = "the published mnist_m folder, or BSDS500's photographs to blend MNIST-M from,"
-        return blend_mnist_m(folder, require(folder, ("bsr", "bsds500", "photographs"), what))
+        return blend_mnist_m(folder, require(folder, _PHOTOGRAPHS, what))
     train, test = (_published(folder, part) for part in ("train", "test"))
     part = f"MNIST-M is a part of the published set: {len(train):,} training and {len(test):,} test images."
     return Domain(train, test, note="" if (len(train), len(test)) == _PUBLISHED_SIZES else part)
@@ -71,4 +73,8 @@ def _published(folder: Path, part: str) -> Images:
         labels[file] = row[2]
     if not labels:
         raise InputError(f"{path} lists no images. Get it again.")
-    return Images([f"mnist_m_{part}_{file.stem}" for file in labels], list(labels.values()), list(labels))
+    # The published images are MNIST's 28 pixels inside a frame of 32.
+    margin = 2 if read_image(next(iter(labels))).shape[1:] == (32, 32) else 0
+    return Images(
+        [f"mnist_m_{part}_{file.stem}" for file in labels], list(labels.values()), list(labels), margin
+    )

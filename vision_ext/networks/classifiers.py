@@ -20,9 +20,12 @@ class Classifier(nn.Module):
 
 def new_classifier(config: ImageModelConfig, shape: tuple[int, ...], classes: int) -> Classifier:
     """`shape` is an input's: `(channels, size, size)`, or `(features,)` on a backbone."""
-    if config.kind == "densenet":
-        return Classifier(*_densenet(config, shape[0]), classes)
-    layers, width = _lenet(*shape[:2]) if config.kind == "lenet" else ([], shape[0])
+    layers: list[nn.Module] = []
+    width = shape[0]
+    if config.kind != "backbone":
+        convolutions, width = _lenet(*shape[:2]) if config.kind == "lenet" else _densenet(config, shape[0])
+        first = nn.InstanceNorm2d(shape[0], eps=1e-3) if config.standardise else nn.Identity()
+        layers = [first, ChannelsLast(), *convolutions]
     layers.append(nn.Dropout(config.dropout))
     if config.hidden:
         layers += [nn.Linear(width, config.hidden), nn.ReLU()]
@@ -40,7 +43,7 @@ class ChannelsLast(nn.Module):
 
 def _lenet(channels: int, size: int) -> tuple[list[nn.Module], int]:
     """The convolutions of the ACAL paper's modified LeNet."""
-    layers: list[nn.Module] = [ChannelsLast()]
+    layers: list[nn.Module] = []
     for inputs, outputs in ((channels, 20), (20, 50)):
         layers += [nn.Conv2d(inputs, outputs, 5), nn.MaxPool2d(2), nn.ReLU()]
         size = (size - 4) // 2
@@ -56,10 +59,10 @@ class _DenseLayer(nn.Module):
         return torch.cat([maps, self.new(maps)], dim=1)
 
 
-def _densenet(config: ImageModelConfig, channels: int) -> tuple[nn.Module, int]:
+def _densenet(config: ImageModelConfig, channels: int) -> tuple[list[nn.Module], int]:
     """Huang et al.'s network for small images: three dense blocks, and transitions that halve both sizes."""
     width = 2 * config.growth
-    layers: list[nn.Module] = [ChannelsLast(), nn.Conv2d(channels, width, 3, padding=1)]
+    layers: list[nn.Module] = [nn.Conv2d(channels, width, 3, padding=1)]
     for block in range(3):
         for _ in range(config.block_layers):
             layers.append(_DenseLayer(width, config.growth))
@@ -68,4 +71,4 @@ def _densenet(config: ImageModelConfig, channels: int) -> tuple[nn.Module, int]:
         if block < 2:
             layers += [nn.AvgPool2d(2), nn.Conv2d(width, width // 2, 1)]
             width //= 2
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(config.dropout)), width
+    return [*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten()], width

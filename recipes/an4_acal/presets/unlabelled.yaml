@@ -8,3 +8,6 @@ rows:
   self_training: {method: self_training, seeds: 1}
   self_training_vtlp: {method: self_training_vtlp}
   acal_unlabelled: {label: acal, method: acal}
+  dann: {method: dann, seeds: 1}
+  adda: {method: adda, seeds: 1}
+  improved_adda: {method: improved_adda, seeds: 1}

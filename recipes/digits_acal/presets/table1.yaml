@@ -4,6 +4,7 @@ source: svhn
 target: mnist
 per_class: 10
 target_labels: 1
+adapt.steps: 500  # With 100 target images, dev accuracy stops rising before this.
 
 rows:
   source_only: {label: No adaptation, method: source_only, paper: {target_test: 71.11}}

@@ -26,7 +26,7 @@ per_method:
   source_tuned: {adapt.batch_size: 8}
   fine_tune: {adapt.target_batch_size: 8}
   acal: {method.generators: residual, method.search_start: false}
-  adda: &adda {adapt.lr: 3.0e-4, method.source_weight: 1, method.sum_logits: false}
+  adda: &adda {adapt.lr: 3.0e-4}
   adda_base: *adda
   improved_adda: *adda
   improved_adda_1: *adda

@@ -5,10 +5,7 @@ generators: warped
 search_start: true
 augmented: source_model
 pseudo_labels: teacher
-pseudo_labels_after: 0.2
+pseudo_labels_after: 0.4
 confidence: 0.9
-source_weight: 0
 source_model_lr: 0
-generator_lr: 4.0e-4
-discriminator_lr: 4.0e-4
 generator_every: 2

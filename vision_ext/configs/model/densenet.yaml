@@ -3,3 +3,4 @@ defaults: [model_family, _self_]
 
 kind: densenet
 dropout: 0
+hidden: 0

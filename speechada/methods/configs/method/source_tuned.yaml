@@ -1,2 +1,2 @@
-# Continue the source model on the source corpus alone. It shows what a pretrained model gains without the target.
+# Continue the source model on the source alone. It shows what a method gains without the target.
 defaults: [supervised_family, _self_]
