@@ -6,9 +6,11 @@ step n and gets the items that step n always had.
 
 import random
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from speechada.training.batch import Batch, Dataset
 from speechada.training.padding import join_padded
@@ -27,6 +29,8 @@ class Stream:
         by_length = sorted(items, key=data.lengths.__getitem__)
         self.buckets = np.array_split(np.array(by_length), buckets)
         self._shuffled: dict[int, tuple[int, list[int]]] = {}
+        self._coming: dict[tuple[int, int, int], Future[Tensor]] = {}
+        self._reader = ThreadPoolExecutor(1)
 
     def items(self, bucket: int, visit: int) -> list[int]:
         """The items of a bucket's batch number `visit`."""
@@ -35,15 +39,11 @@ class Stream:
         return [self._order(bucket, epoch)[place] for epoch, place in positions]
 
     def batch(self, items: Sequence[int], step: int, share: int, shares: int, device: torch.device) -> Batch:
-        rows = range(share, len(items), shares)
-        weight = 1 / len(items) if rows else 0.0
-        # Every share must run the same passes, or the others would wait for it. One that has no item
-        # of its own runs another's at no weight.
-        rows = rows or range(1)
+        rows = _rows(len(items), share, shares)
+        weight = 1 / len(items) if share < len(items) else 0.0
         chosen = [items[row] for row in rows]
-        inputs = join_padded([self.data.inputs[item][None] for item in chosen])
-        if device.type == "cuda":
-            inputs = inputs.pin_memory()
+        coming = self._coming.pop((step, share, shares), None)
+        inputs = coming.result() if coming else self._read(chosen, device)
         return Batch(
             ids=tuple(self.data.ids[item] for item in chosen),
             inputs=inputs.to(device, non_blocking=True),
@@ -52,6 +52,19 @@ class Stream:
             weights=torch.full((len(chosen),), weight, device=device),
             streams=tuple(random.Random(f"{self.seed}/item/{step}/{row}") for row in rows),
         )
+
+    def prefetch(
+        self, items: Sequence[int], step: int, share: int, shares: int, device: torch.device
+    ) -> None:
+        chosen = [items[row] for row in _rows(len(items), share, shares)]
+        self._coming[step, share, shares] = self._reader.submit(self._read, chosen, device)
+
+    def _read(self, items: Sequence[int], device: torch.device) -> Tensor:
+        inputs = join_padded([self.data.inputs[item][None] for item in items])
+        if device.type != "cuda":
+            return inputs
+        with torch.cuda.device(device):  # A new thread would otherwise start a context on the first GPU.
+            return inputs.pin_memory()
 
     def _order(self, bucket: int, epoch: int) -> list[int]:
         if self._shuffled.get(bucket, (None,))[0] != epoch:
@@ -75,12 +88,26 @@ class Sampler:
 
     def batches(self, step: int, share: int, shares: int, device: torch.device) -> dict[str, Batch]:
         """Share number `share`, of `shares`, of the batches for `step`."""
+        return {
+            name: self.streams[name].batch(items, step, share, shares, device)
+            for name, items in self.items(step).items()
+        }
+
+    def prefetch(self, step: int, share: int, shares: int, device: torch.device) -> None:
+        """Start to read, in another thread, what `batches` will be asked for."""
+        for name, items in self.items(step).items():
+            self.streams[name].prefetch(items, step, share, shares, device)
+
+    def items(self, step: int) -> dict[str, list[int]]:
         visit, turn = divmod(step, self.buckets)
         bucket = random.Random(f"{self.seed}/buckets/{visit}").sample(range(self.buckets), self.buckets)[turn]
-        return {
-            name: stream.batch(stream.items(bucket, visit), step, share, shares, device)
-            for name, stream in self.streams.items()
-        }
+        return {name: stream.items(bucket, visit) for name, stream in self.streams.items()}
+
+
+def _rows(count: int, share: int, shares: int) -> range:
+    # Every share must run the same passes, or the others would wait for it. One that has no item of
+    # its own runs another's at no weight.
+    return range(share, count, shares) or range(1)
 
 
 def _bucket_count(data: Dataset, items: Sequence[int]) -> int:

@@ -87,6 +87,9 @@ class Trainer:
             for name, optimizer in self.optimizers.items()
         }
         self._kept = nn.ModuleDict({"result": method.result(), **method.mappings()})
+        rank, passes = workplace.processes.rank, workplace.accumulate
+        self._my_shares = range(rank * passes, (rank + 1) * passes)
+        self._all_shares = workplace.processes.count * passes
         self._best: dict[str, Tensor] = {}
         self._losses = LossLog(stage, workplace.processes)
         self._checkpoint = workplace.folder.checkpoint(stage)
@@ -134,6 +137,7 @@ class Trainer:
     def fit_batch(self) -> None:
         """Make one update, from every share of the step's batches."""
         method, step = self.method, self.state.step
+        self._prefetch()
         surveys = self._surveys()
         seen: dict[str, Batch] = {}
         for share, batches in self._shares():
@@ -152,18 +156,23 @@ class Trainer:
 
     def _shares(self) -> Iterator[tuple[int, dict[str, Batch]]]:
         """This process's shares of the step. Torch is seeded for each as it is handed out."""
-        processes, passes, step = self.workplace.processes, self.workplace.accumulate, self.state.step
-        for share in range(processes.rank * passes, (processes.rank + 1) * passes):
+        for share in self._my_shares:
             batches = self.sampler.batches(
-                step, share, processes.count * passes, self.workplace.hardware.device
+                self.state.step, share, self._all_shares, self.workplace.hardware.device
             )
-            seed_torch(f"{self.sampler.seed}/step/{step}/{share}")
+            seed_torch(f"{self.sampler.seed}/step/{self.state.step}/{share}")
             yield share, batches
+
+    def _prefetch(self) -> None:
+        """Only for a GPU: a CPU that trains has no core to spare."""
+        device = self.workplace.hardware.device
+        for share in self._my_shares if device.type == "cuda" else ():
+            self.sampler.prefetch(self.state.step + 1, share, self._all_shares, device)
 
     def _surveys(self) -> list[list[Tensor]]:
         """Of every share of the step, in order, if the method needs them."""
         hardware, processes = self.workplace.hardware, self.workplace.processes
-        if not isinstance(self.method, CoupledMethod) or processes.count * self.workplace.accumulate == 1:
+        if not isinstance(self.method, CoupledMethod) or self._all_shares == 1:
             return []
         with torch.no_grad(), hardware.autocast():
             mine = [[part.cpu() for part in self.method.survey(batches)] for _, batches in self._shares()]

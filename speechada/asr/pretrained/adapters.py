@@ -54,7 +54,7 @@ class AdaptedLayers(nn.Module):
         """`shared` has the linear maps of `layers`, by their `id`."""
         super().__init__()
         swapped = {key: LowRank(each, rank) for key, each in shared.items()}
-        self.layers = nn.ModuleList(deepcopy(list(layers), swapped))  # type: ignore[arg-type]
+        self.layers = nn.ModuleList(deepcopy(list(layers), swapped))
         self.norm = deepcopy(norm)
         self.output = head
         self.requires_grad_(True).train()

@@ -78,7 +78,7 @@ class PretrainedExperiment(CtcExperiment):
         return self.backbone.digest
 
     def _front_end(self, split: str, warps: Sequence[float] = ()) -> FrontEnd:
-        limits = self.config.augment.source_warp if split == "source_train" else [1, 1]
+        limits = self.config.augment.source_warp if split == "source_train" else [1.0, 1.0]
 
         def compute(utterance: Utterance, samples: np.ndarray) -> Tensor:
             draw = torch.tensor(random.Random(f"warp/{utterance.id}").random())

@@ -1,0 +1,1 @@
+"""Speed and memory. `run.py` and `scaling.py` are the scripts."""

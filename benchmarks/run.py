@@ -1,0 +1,81 @@
+"""Time our training steps against their rivals, on generated data. See docs/performance.md."""
+
+import argparse
+import json
+import sys
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import torch
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks import contenders, timing
+from benchmarks.brain import brain_step
+from benchmarks.commands import decoding_speed, start_up_seconds
+from benchmarks.workload import workload
+from speechada.training.hardware import set_up_hardware
+
+
+def measure(options: argparse.Namespace) -> dict[str, Any]:
+    hardware = set_up_hardware(options.device, options.precision)
+    device = hardware.device
+    model = options.model or ("paper" if device.type == "cuda" else "small")
+    work, turns = workload(model, hardware), 8 if options.quick else 48
+    made = (timing.WARM_UP + turns) * timing.steps_per_turn(device)
+    acal = {
+        "acal_paper": contenders.our_step(work, "acal_paper"),
+        "bare_passes": contenders.bare_step(work, "acal_paper", made),
+        "literal": contenders.literal_step(work),
+    }
+    if not options.quick:
+        acal["acal"] = contenders.our_step(work, "acal")
+        acal["acal_with_muon"] = contenders.our_step(work, "acal", "muon")
+    supervised = {"supervised": contenders.our_step(work, "source_tuned"), "speechbrain": brain_step(work)}
+    found = timing.alternate(acal, turns, device) | timing.alternate(supervised, 2 * turns, device)
+    pairs = zip(found["bare_passes"].seconds, found["acal_paper"].seconds, strict=True)
+    steps, repeats = acal | supervised, 1 if options.quick else 8
+    with tempfile.TemporaryDirectory() as folder:
+        return {
+            "hardware": hardware.describe(),
+            "torch": torch.__version__,
+            "model": model,
+            "acal_vs_literal": round(found["acal_paper"].speed / found["literal"].speed, 2),
+            "train_vs_speechbrain": round(found["supervised"].speed / found["speechbrain"].speed, 2),
+            "loop_overhead": round(median(1 - bare / whole for bare, whole in pairs), 3),
+            "audio_seconds_per_second": {name: round(each.speed, 1) for name, each in found.items()},
+            "peak_megabytes": {
+                name: round(timing.peak_megabytes(steps[name], repeats, device)) for name in steps
+            },
+            "decoding_times_real_time": round(decoding_speed(work, Path(folder), 64 * repeats)),
+            "start_up_seconds": start_up_seconds(Path(folder), 1 if options.quick else 3),
+            **({"profile": timing.costliest_operations(steps["acal_paper"], 16)} if options.profile else {}),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="fewer steps: under a minute on two cores")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--profile", action="store_true", help="add the costliest operations of our ACAL step"
+    )
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--precision", default="auto", choices=["auto", "fp32", "bf16"])
+    parser.add_argument("--model", choices=["small", "paper"], help="default: paper on a GPU, small on a CPU")
+    options = parser.parse_args()
+    with redirect_stdout(sys.stderr):
+        figures = measure(options)
+    if options.json:
+        print(json.dumps(figures))
+        return
+    for name, value in figures.items():
+        rows = value.items() if isinstance(value, dict) else ()
+        print(f"{name}:", *([f"\n  {key:<32}{each:>8}" for key, each in rows] or [value]))
+
+
+if __name__ == "__main__":
+    main()
