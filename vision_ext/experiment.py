@@ -84,7 +84,7 @@ class ImageExperiment(Experiment):
             card.model,
             tuple(card.shape),
             len(card.classes),
-            config.augment if role == "adapted" else ImageAugmentConfig(),
+            config.augment,
             config.invert if inverts and card.model.kind != "backbone" else None,
         )
 

@@ -33,7 +33,7 @@ class ImageModelConfig:
 
 @dataclass
 class ImageAugmentConfig:
-    """The largest random change to what a classifier trains on. The papers use none."""
+    """The largest random change to what a classifier trains on, also in pretraining. The papers use none."""
 
     shift: float = between(0, 0.5, 0.0)
     """As a share of the side."""
@@ -47,7 +47,7 @@ class ImageAugmentConfig:
 class ImageConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
-        *("source", "target", "classes", "protocol", "invert", "mnist_m"),
+        *("source", "target", "classes", "protocol", "invert", "mnist_m", "augment"),
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
 

@@ -18,22 +18,24 @@ model: lenet_500
 model.standardise: true
 source_model: null  # A model folder to start from, in place of pretraining.
 
+augment: {shift: 0.08, zoom: 0.4, rotate: 20}  # For the source model and every method. The paper has none.
+
 pretrain:
-  steps: 800
+  steps: 1500
   batch_size: 64
-  lr: 1.0e-3
+  lr: 2.0e-3
   validations: 1
 
 adapt:
-  steps: 1400
-  batch_size: 128
-  target_batch_size: 128
-  lr: 2.0e-3
+  steps: 1500
+  batch_size: 64
+  target_batch_size: 64
+  lr: 1.0e-3
   momentum: 0.5
   weight_decay: 0
   warmup: 0
   final_lr: 0.05
   averaging: 0.98
-  validations: 4
+  validations: 2
 
 checkpoint_every: 500

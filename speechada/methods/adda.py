@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
 from speechada.methods.logit_discriminator import MAX_WIDTH, Perceptron, Summed
-from speechada.methods.mmd import squared_mmd, with_free_shares
+from speechada.methods.mmd import squared_mmd
 from speechada.methods.passes import at_positions, frozen, joined_pass, labelled_loss
 from speechada.training.batch import Batch, join
 from speechada.training.method import CoupledMethod, Method, MethodConfig, Start
@@ -34,8 +34,6 @@ class AddaConfig(MethodConfig):
     keep: float = between(0.01, 1, 0.7)
     """The probability z that a logit reaches the discriminator."""
     temperature: float = at_least(0.01, 2.0)
-    free_shares: float = between(0, 1, 0.0)
-    """How far the second half of a run lets the target's class shares be its own. The paper has 0."""
     width: int = between(1, MAX_WIDTH, 500)
     discriminator_lr: float = at_least(0, 1e-3)
     sum_logits: bool = True
@@ -101,10 +99,6 @@ class Adda(CoupledMethod):
             losses["d/source"] = h_s.mean(-(self._wanted(h_s) * log_q_s).sum(-1))  # eq. 2
             losses["d/shared"] = h_b.mean(-on_shared.log_softmax(-1)[..., -1])  # eq. 3
             points, weights = self._compared(h_s, h_b)
-            if self.config.free_shares and 2 * step >= self.schedule.steps:
-                (points, weights), *others = with_free_shares(
-                    [[points, weights], *others], self.config.free_shares
-                )
             losses["encoder"] = squared_mmd(points, weights, others)  # eq. 5
         return losses
 

@@ -30,18 +30,3 @@ def squared_mmd(points: Tensor, weights: Tensor, others: Sequence[Sequence[Tenso
     part = ((kernel(points, every_point) * every_weight).sum(1) * weights).sum()
     # K is symmetric: the gradient through its second argument equals that through its first.
     return 2 * part - part.detach()
-
-
-def with_free_shares(parts: Sequence[Sequence[Tensor]], freedom: float) -> list[list[Tensor]]:
-    """Move the positive sample's class shares towards the negative one's, after Yan et al. (2017).
-
-    `parts` are `(points, weights)`, and a point's class is its largest posterior but the last.
-    """
-    points, weights = (torch.cat(column).detach() for column in zip(*parts, strict=True))
-    classes = points[:, :-1].argmax(1)
-    empty = torch.zeros_like(points[0])
-    have, want = (empty.index_add(0, classes, (sign * weights).clamp(min=0)) for sign in (1, -1))
-    moved = torch.lerp(have, want * (have > 0), freedom)
-    factors = moved / moved.sum().clamp(min=1e-9) / have.clamp(min=1e-9)
-    changed = torch.where(weights > 0, weights * factors[classes], weights).split([len(p[0]) for p in parts])
-    return [[part[0], each] for part, each in zip(parts, changed, strict=True)]
