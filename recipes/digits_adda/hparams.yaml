@@ -38,4 +38,9 @@ adapt:
   averaging: 0.98
   validations: 2
 
+per_target:
+  mnist_m:  # Its digits lie exactly where MNIST's do, and moving them costs accuracy.
+    augment: {shift: 0, zoom: 0, rotate: 0}
+    adapt: {steps: 1800, batch_size: 128, target_batch_size: 128, lr: 2.0e-3}
+
 checkpoint_every: 500

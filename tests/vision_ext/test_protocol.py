@@ -58,3 +58,11 @@ def test_office_is_scored_on_its_unlabelled_training_images(images):
 def test_what_cannot_run_says_why(images, settings, message):
     with pytest.raises(InputError, match=message):
         splits(images | settings)
+
+
+def test_a_recipes_entry_for_a_target_applies_to_it_alone_and_overrides_win():
+    def zoom(**overrides):
+        return load_config(find_recipe("digits_adda"), overrides).augment.zoom
+
+    assert zoom(target="MNIST-M") == 0 < zoom(source="mnist_m")
+    assert zoom(target="mnist_m", augment={"zoom": 0.25}) == 0.25
