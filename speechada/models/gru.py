@@ -38,12 +38,12 @@ class BiGRU(nn.Module):
     def _on_cpu(self, onward: Tensor, reverse: Tensor) -> tuple[Tensor, ...]:
         weights = [gru.all_weights[0] for gru in (self.onward, self.reverse)]
         gates = [
-            nn.functional.linear(frames, w_input, b_input)
+            nn.functional.linear(frames, w_input, b_input).to(w_input.dtype)
             for frames, (w_input, _, b_input, _) in zip((onward, reverse), weights, strict=True)
         ]
         w_hidden, b_hidden = (torch.stack([layer[index] for layer in weights]) for index in (1, 3))
         with torch.autocast("cpu", enabled=False):
-            return _Recurrence.apply(torch.stack(gates).to(w_hidden.dtype), w_hidden, b_hidden).unbind()
+            return _Recurrence.apply(w_hidden, b_hidden, *gates).unbind()
 
 
 def _reversal(lengths: Tensor, size: int, device: torch.device) -> Tensor:
@@ -67,15 +67,16 @@ class _Recurrence(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, gates: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        """`gates` is the input's share, `[2, time, batch, 3 * hidden]`: reset, update, candidate."""
-        _, time, batch, _ = gates.shape
+    def forward(ctx: Any, weight: Tensor, bias: Tensor, *gates: Tensor) -> Tensor:
+        """`gates` has each direction's input share, `[time, batch, 3 * hidden]`: reset, update, candidate."""
+        time, batch, _ = gates[0].shape
         size = weight.shape[-1]
-        gates = gates.transpose(0, 1)
-        mixed = bias[:, None].repeat(time, 1, batch, 1)
-        mixed[..., : 2 * size] += gates[..., : 2 * size]
-        candidates = gates[..., 2 * size :].clone(memory_format=torch.contiguous_format)
-        states = gates.new_zeros(time + 1, 2, batch, size)
+        mixed = weight.new_empty(time, 2, batch, 3 * size)
+        for side, given in enumerate(gates):
+            torch.add(given[..., : 2 * size], bias[side, : 2 * size], out=mixed[:, side, :, : 2 * size])
+        mixed[..., 2 * size :] = bias[:, None, 2 * size :]
+        candidates = torch.stack([given[..., 2 * size :] for given in gates], dim=1)
+        states = weight.new_zeros(time + 1, 2, batch, size)
         transposed = weight.mT.contiguous()
         state = states[0]
         for whole, both, reset, update, recurrent, candidate, following in zip(
@@ -108,8 +109,8 @@ class _Recurrence(torch.autograd.Function):
             d_previous.addcmul_(d_state, carried).baddbmm_(whole, weight)
         d_gates = d_mixed.transpose(0, 1).clone(memory_format=torch.contiguous_format)
         d_weight = d_bias = None
-        if ctx.needs_input_grad[1]:
+        if ctx.needs_input_grad[0]:
             rows = d_gates.flatten(1, 2)
             d_weight, d_bias = rows.mT @ previous.transpose(0, 1).flatten(1, 2), rows.sum(1)
         torch.mul(d_candidates, d_states[1:], out=d_gates.chunk(3, dim=-1)[2].transpose(0, 1))
-        return d_gates, d_weight, d_bias
+        return d_weight, d_bias, *d_gates

@@ -79,4 +79,14 @@ def with_more_classes(output: nn.Module, count: int) -> nn.Linear:
 
 def zero_padding(maps: Tensor, lengths: Tensor) -> Tensor:
     """Zero what lies past each length in `[batch, channels, time, freq]`."""
-    return maps * valid_mask(lengths, maps.shape[2], maps.device).to(maps.dtype)[:, None, :, None]
+    return maps * _mask(maps, lengths)
+
+
+def masked_relu_(maps: Tensor, lengths: Tensor) -> Tensor:
+    """ReLU and `zero_padding`, in place. The mask needs no derivative: a ReLU passes none through a zero."""
+    maps.detach().mul_(_mask(maps, lengths))
+    return maps.relu_()
+
+
+def _mask(maps: Tensor, lengths: Tensor) -> Tensor:
+    return valid_mask(lengths, maps.shape[2], maps.device).to(maps.dtype)[:, None, :, None]

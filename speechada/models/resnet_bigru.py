@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.models.gru import BiGRU
-from speechada.models.layers import Conv, Patch, strided, strided_lengths, zero_padding
+from speechada.models.layers import Conv, Patch, masked_relu_, strided, strided_lengths
 from speechada.models.sizes import conv_sizes, patch_size
 from speechada.training.settings import between
 from speechada.training.task import Outputs
@@ -98,7 +98,7 @@ class _Stem(nn.Module):
 
     def forward(self, maps: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         lengths = strided_lengths(lengths, self.size.time_stride)
-        return zero_padding(self.conv(maps).relu_(), lengths), lengths
+        return masked_relu_(self.conv(maps), lengths), lengths
 
 
 class _ResidualBlock(nn.Module):
@@ -113,7 +113,7 @@ class _ResidualBlock(nn.Module):
 
     def forward(self, maps: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         lengths = strided_lengths(lengths, self.size.time_stride)
-        change = self.second(zero_padding(self.first(maps).relu_(), lengths))
+        change = self.second(masked_relu_(self.first(maps), lengths))
         # Not a strided 1 x 1 convolution, whose backward pass corrupts memory in oneDNN's AVX2 kernels.
         skipped = self.shortcut(maps[:, :, :: self.size.time_stride, :: self.size.freq_stride])
-        return zero_padding(self.norm(change + skipped).relu_(), lengths), lengths
+        return masked_relu_(self.norm(change + skipped), lengths), lengths
