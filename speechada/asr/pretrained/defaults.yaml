@@ -9,11 +9,11 @@ pretrain:  # Only for a new head of phones.
   validations: 4
 
 adapt:
-  steps: 600
-  batch_size: 4
-  target_batch_size: 4
+  steps: 700
+  batch_size: 6
+  target_batch_size: 2
   optimizer: muon
-  lr: 2.0e-3
+  lr: 3.0e-3
   averaging: 0.98
   validations: 2
 
@@ -25,12 +25,15 @@ augment:
 per_method:
   source_tuned: {adapt.batch_size: 8}
   fine_tune: {adapt.target_batch_size: 8}
-  acal: {method.generators: residual, method.search_start: false}
-  adda: &adda {adapt.lr: 3.0e-4}
+  pooled: {method.target_weight: 0.5}
+  self_training: {method.target_weight: 0.5}
+  acal: {method.target_weight: 0.5, method.generators: residual, method.search_start: false}
+  adda: &adda {adapt.lr: 3.0e-4, adapt.batch_size: 4, adapt.target_batch_size: 4}
   adda_base: *adda
   improved_adda: *adda
   improved_adda_1: *adda
   improved_adda_2: *adda
   improved_adda_target: *adda
 
+accumulate: 2  # Half the memory for a batch of long utterances.
 checkpoint_every: 100
