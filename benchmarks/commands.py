@@ -36,7 +36,7 @@ def decoding_speed(work: Workload, folder: Path, files: int) -> float:
     return sum(each.duration for each in utterances) / elapsed
 
 
-def start_up_seconds(folder: Path, repeats: int) -> dict[str, float]:
+def start_up_seconds(folder: Path, quick: bool) -> dict[str, float]:
     """The best of some tries: each command's help, a whole `score`, and the imports of the others."""
     transcripts = folder / "one.trn"
     transcripts.write_text("a b c (speaker-1)\n", encoding="utf-8")
@@ -44,8 +44,13 @@ def start_up_seconds(folder: Path, repeats: int) -> dict[str, float]:
     commands = {"--help": [*ours, "--help"], "score": [*ours, "score", str(transcripts), str(transcripts)]}
     commands |= {f"{name} --help": [*ours, name, "--help"] for name in COMMANDS}
     commands["imports to check"] = ["-c", "import speechada.corpora.corpus"]
-    commands["imports to transcribe"] = ["-c", "import speechada.asr.recogniser"]
-    commands["imports to train"] = ["-c", "import speechada.asr.experiment, speechada.experiment.pipeline"]
+    if not quick:  # These load torch.
+        commands["imports to transcribe"] = ["-c", "import speechada.asr.recogniser"]
+        commands["imports to train"] = [
+            "-c",
+            "import speechada.asr.experiment, speechada.experiment.pipeline",
+        ]
+    repeats = 1 if quick else 3
 
     def timed(words: list[str]) -> float:
         started = time.perf_counter()

@@ -6,7 +6,6 @@ import sys
 import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import torch
@@ -36,7 +35,6 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         acal["acal_with_muon"] = contenders.our_step(work, "acal", "muon")
     supervised = {"supervised": contenders.our_step(work, "source_tuned"), "speechbrain": brain_step(work)}
     found = timing.alternate(acal, turns, device) | timing.alternate(supervised, 2 * turns, device)
-    pairs = zip(found["bare_passes"].seconds, found["acal_paper"].seconds, strict=True)
     steps, repeats = acal | supervised, 1 if options.quick else 8
     with tempfile.TemporaryDirectory() as folder:
         return {
@@ -45,13 +43,13 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
             "model": model,
             "acal_vs_literal": round(found["acal_paper"].speed / found["literal"].speed, 2),
             "train_vs_speechbrain": round(found["supervised"].speed / found["speechbrain"].speed, 2),
-            "loop_overhead": round(median(1 - bare / whole for bare, whole in pairs), 3),
+            "loop_overhead": round(timing.overhead(found["acal_paper"], found["bare_passes"]), 3),
             "audio_seconds_per_second": {name: round(each.speed, 1) for name, each in found.items()},
             "peak_megabytes": {
                 name: round(timing.peak_megabytes(steps[name], repeats, device)) for name in steps
             },
             "decoding_times_real_time": round(decoding_speed(work, Path(folder), 64 * repeats)),
-            "start_up_seconds": start_up_seconds(Path(folder), 1 if options.quick else 3),
+            "start_up_seconds": start_up_seconds(Path(folder), options.quick),
             **({"profile": timing.costliest_operations(steps["acal_paper"], 16)} if options.profile else {}),
         }
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from statistics import geometric_mean, median
 
 import torch
 from torch.profiler import ProfilerActivity, profile
@@ -38,6 +39,15 @@ def alternate(
                 found[name].seconds.append(time.perf_counter() - started)
                 found[name].audio += audio
     return {name: found[name] for name in steps}
+
+
+def overhead(whole: Timings, bare: Timings) -> float:
+    """The share of a step that is not its bare passes.
+
+    Whichever of the two is first to meet a batch's shape pays for new kernels. They go first by turns.
+    """
+    shares = [part / total for part, total in zip(bare.seconds, whole.seconds, strict=True)]
+    return 1 - geometric_mean([median(shares[::2]), median(shares[1::2])])
 
 
 def steps_per_turn(device: torch.device) -> int:
