@@ -29,8 +29,8 @@ adapt:
   validations: 4
 
 per_method:
-  acal: {adapt.steps: 2000}
-  self_training: {adapt.steps: 2000}
+  acal: {adapt.steps: 5000}
+  self_training: {adapt.steps: 5000}
   fine_tune: {adapt.lr: 5.0e-4}
 
 checkpoint_every: 500
