@@ -21,4 +21,5 @@ rows:
   rcal: {label: RCAL, method: rcal, paper: {target_test: 88.62}}
   acal_paper: {label: ACAL, method: acal_paper, paper: {target_test: 93.9}}
   fine_tune: {label: Fine-tuned, method: fine_tune}
+  pooled_augmented: {label: "Source and target, augmented", method: pooled, augment: {shift: 0.08, zoom: 0.4, rotate: 20}}
   acal: {label: Our ACAL, method: acal}
