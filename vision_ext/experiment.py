@@ -133,7 +133,7 @@ class ImageExperiment(Experiment):
         shown = {
             domain: next(
                 self.splits[name]
-                for part in ("dev", "test", "train")
+                for part in ("test", "dev", "train")
                 if (name := f"{domain}_{part}") in self.splits
             )
             for domain in ("source", "target")

@@ -32,7 +32,7 @@ def draw_logits(path: Path, points: Mapping[str, tuple[Tensor, Tensor]], classes
     names = [name[:20].replace("$", r"\$") for name in classes]
     for domain, (logits, labels) in points.items():
         for number, (name, colour) in enumerate(zip(names, _COLOURS, strict=True)):
-            style = {"facecolors": colour, "alpha": 0.25} if domain == "source" else {"facecolors": "none"}
+            style = {"facecolors": colour, "alpha": 0.4} if domain == "source" else {"facecolors": "none"}
             across, deep, up = logits[labels == number].T.tolist()
             label = f"{domain}, {name}"
             axes.scatter(

@@ -54,6 +54,8 @@ def prepare(config: ImageConfig) -> Prepared:
         splits |= {f"{role}_{part}": images for part, images in parts.items() if images}
     if "target_train" not in splits:
         raise InputError(f"{config.target} has no training image of the classes {some(classes)}.")
+    if "target_test" in splits and (absent := sorted(set(classes) - set(splits["target_test"].labels))):
+        notes.append(f"The target's test set has no image of {some(absent)}.")
     splits["target_train"] = _as_allowed(splits["target_train"], config)
     if config.target in OFFICE:
         splits["target_test"] = _not_taught(splits["target_test"], splits["target_train"])

@@ -2,13 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from speechada.experiment.overrides import parse_overrides
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s RECIPE [--json] [key=value ...]"
-    parser.add_argument("recipe", metavar="RECIPE", help="the run's recipe, or its config.yaml")
+    parser.add_argument("recipe", metavar="RECIPE", help="the run's folder, its config.yaml or its recipe")
     parser.add_argument("--json", action="store_true", help="print one JSON object, with an entry per split")
     parser.set_defaults(overrides=[])
 
@@ -18,8 +19,12 @@ def run(arguments: Namespace) -> None:
     from speechada.experiment.recipes import find_recipe
     from speechada.experiment.retest import retest
 
-    recipe = find_recipe(arguments.recipe, arguments.recipe_folder)
-    experiment, scores = retest(load_config(recipe, parse_overrides(arguments.overrides)))
+    overrides, folder = parse_overrides(arguments.overrides), Path(arguments.recipe)
+    if (folder / "model").is_dir() and (folder / "config.yaml").is_file():
+        recipe, overrides = folder / "config.yaml", {"output_folder": folder, **overrides}
+    else:
+        recipe = find_recipe(arguments.recipe, arguments.recipe_folder)
+    experiment, scores = retest(load_config(recipe, overrides))
     if arguments.json:
         print(json.dumps({split: score.summary(experiment.metric) for split, score in scores.items()}))
         return

@@ -42,7 +42,7 @@ class Stages:
             what = "train_on" if "target" in config.train_on else f"method={config.method.name}"
             raise InputError(
                 f"{what} learns from target labels, and this run has none (target_labels="
-                f"{config.target_labels:g}). Use a method that needs none, such as acal."
+                f"{config.target_labels:g}). Give it some, or use a method that needs none, such as acal."
             )
         model = task.new_model()
         mappings = config.method.build(Start(task, config.adapt, model, model)).mappings()

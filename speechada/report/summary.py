@@ -10,9 +10,8 @@ def summarise_run(results: Mapping[str, Any], folder: Path) -> str:
     lines = [f"{results['metric'] + ' (%)':<{width}}  {'before':>7}  {'after':>7}"]
     for split, after in results["after"].items():
         lines.append(f"{split:<{width}}  {results['before'][split]:7.2f}  {after:7.2f}")
-    how = (
-        f"Method {results['method']}, seed {results['seed']}, checkpoint chosen by {results['selected_by']}."
-    )
+    kept = "" if results["selected_by"] == "none" else f", checkpoint chosen by {results['selected_by']}"
+    how = f"Method {results['method']}, seed {results['seed']}{kept}."
     places = [f"Report: {folder / 'report.html'}", f"Model: {folder / 'model'}"]
     return "\n".join([*lines, "", *results.get("verdict", [how]), *results["notes"], *places])
 

@@ -34,7 +34,7 @@ class Metric:
     @property
     def group(self) -> str:
         """What the items' `speaker` is called."""
-        return "group" if self.name == "accuracy" else "speaker"
+        return "item" if self.name == "accuracy" else "speaker"
 
     @property
     def separator(self) -> str:

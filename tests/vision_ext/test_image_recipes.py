@@ -24,7 +24,7 @@ def settings(images, tiny_backbone):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, tmp_path):
+def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, cli, tmp_path):
     words = tiny.words(settings(recipe) | {"output_folder": "run"})
     status, _, error = script(f"{recipe}/train.py", *words)
     assert status == 0, error
@@ -33,6 +33,8 @@ def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, tmp_pat
     scores = json.loads(script(f"{recipe}/evaluate.py", "--json", *words)[1])
     assert {split: 100 - score["error_rate"] for split, score in scores.items()} == results["after"]
     page = (tmp_path / "run/report.html").read_text()
+    (tmp_path / "run").rename(tmp_path / "moved")
+    assert json.loads(cli("retest", "moved", "--json")[1]) == scores
     assert "Logits of three classes, after" in page
     assert ("Source, mapped and cycled" in page) == (recipe == "digits_acal")
 
@@ -122,9 +124,9 @@ def test_generators_start_as_the_identity_and_the_way_back_undoes_the_zoom(size)
     back.undo_zoom_of(there)
     ramp = torch.linspace(0, 1, size).expand(1, 3, size, size)
     torch.testing.assert_close(there(ramp, None), ramp)
-    there.search_zoom(lambda: -abs(there(ramp, None)[0, 0, 0, 6].item() - ramp[0, 0, 0, 7].item()))
+    there.search_zoom(lambda: -abs(there(ramp, None)[0, 0, 8, 6].item() - ramp[0, 0, 8, 7].item()))
     assert there.log_zoom.min() > 0
-    torch.testing.assert_close(back(there(ramp, None), None)[..., 6:-6], ramp[..., 6:-6])
+    torch.testing.assert_close(back(there(ramp, None), None)[..., 6:-6, 6:-6], ramp[..., 6:-6, 6:-6])
 
 
 def test_the_preparation_script_reports_each_domain(images, monkeypatch, capsys):

@@ -66,3 +66,12 @@ def test_a_recipes_entry_for_a_target_applies_to_it_alone_and_overrides_win():
 
     assert zoom(target="MNIST-M") == 0 < zoom(source="mnist_m")
     assert zoom(target="mnist_m", augment={"zoom": 0.25}) == 0.25
+
+
+def test_a_class_that_the_target_lacks_is_noted(tmp_path):
+    source = image_sets.write_classes(tmp_path / "source", ("bike", "mug", "pen"), each=20)
+    target = image_sets.write_classes(tmp_path / "target", ("bike", "mug"), each=20)
+    settings = {"source": source, "target": target, "data_folder": tmp_path}
+    assert prepare(load_config(find_recipe("digits_acal"), settings)).notes == [
+        "The target's test set has no image of pen."
+    ]

@@ -9,6 +9,7 @@ from torchvision import datasets
 from speechada.errors import InputError
 from tests.vision_ext import image_sets
 from vision_ext.data.domains import canonical, read_domain
+from vision_ext.data.folders import read_classes
 from vision_ext.data.images import read_image
 
 
@@ -90,12 +91,13 @@ def test_own_folders_ignore_letter_case_and_litter_and_report_other_files(tmp_pa
 
 
 def test_sixteen_bits_transparency_and_a_turned_camera_are_read_as_they_look(tmp_path):
-    Image.fromarray(np.full((4, 4), 100 * 257, np.uint16)).save(tmp_path / "deep.png")
+    for name in ("deep.png", "deep.pgm", "deep.tif"):
+        Image.fromarray(np.full((4, 4), 100 * 257, np.uint16)).save(tmp_path / name)
+        assert read_image(tmp_path / name).unique().tolist() == [100]
     Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "clear.png")
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (8, 4)).save(tmp_path / "turned.jpg", exif=exif)
-    assert read_image(tmp_path / "deep.png").unique().tolist() == [100]
     assert read_image(tmp_path / "clear.png").unique().tolist() == [255]
     assert read_image(tmp_path / "turned.jpg").shape == (3, 8, 4)
 
@@ -112,3 +114,12 @@ def test_a_misspelt_domain_gets_a_suggestion():
 def test_the_real_sets(real_corpus, name, sizes, first):
     domain = read_domain(name, real_corpus(name))
     assert (len(domain.train), len(domain.test)) == sizes and domain.test.labels[0] == first
+
+
+def test_every_file_that_cannot_be_read_or_has_no_clear_white_is_named_at_once(tmp_path):
+    image_sets.write_classes(tmp_path, ("mug",))
+    Image.fromarray(np.full((4, 4), 3200, np.uint16)).save(tmp_path / "mug/twelve_bits.tif")
+    Image.fromarray(np.full((4, 4), 0.5, np.float32)).save(tmp_path / "mug/floats.tif")
+    (tmp_path / "mug/empty.png").touch()
+    with pytest.raises(InputError, match=r"empty.png.*\n.*floats.tif.*\n.*twelve_bits.tif.* 3200"):
+        read_classes(tmp_path, "").pixels(8, 1)

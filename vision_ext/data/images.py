@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 from torchvision.transforms.v2 import functional
 
+from speechada.corpora.problems import some
 from speechada.errors import InputError
 
 MAX_IMAGES = 1_000_000
@@ -42,9 +44,15 @@ class Images:
         if isinstance(self.content, Tensor):
             return torch.cat([_fitted(part, size, channels) for part in self.content.split(_AT_ONCE)])
         inner = slice(self.margin, -self.margin or None)
-        return torch.cat(
-            [_fitted(_read(path, size)[None, :, inner, inner], size, channels) for path in self.content]
-        )
+        pixels, problems = torch.empty(len(self), channels, size, size, dtype=torch.uint8), []
+        for item, path in enumerate(self.content):
+            try:
+                pixels[item] = _fitted(_read(path, size)[None, :, inner, inner], size, channels)[0]
+            except InputError as error:
+                problems.append(str(error))
+        if problems:
+            raise InputError(some(problems, 20, "\n"))
+        return pixels
 
     def digest(self) -> str:
         """Of the images alone."""
@@ -84,11 +92,23 @@ def _read(path: Path, size: int | None) -> Tensor:
             image = ImageOps.exif_transpose(file)
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as an image ({error}). Replace it or remove it.") from None
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda value: value / 257)  # Conversion alone would clip at 255.
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bits(image, path)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return functional.pil_to_tensor(image.convert("RGB"))
+
+
+def _eight_bits(image: Image.Image, path: Path) -> Image.Image:
+    """Conversion alone would clip at 255. Cameras keep 10 or 12 bits in such files, and do not say so."""
+    values = np.asarray(image)
+    low, high = values.min(), values.max()
+    if image.mode == "F" or low < 0 or 0 < high < 2**12 or high >= 2**16:
+        raise InputError(
+            f"{path} has values from {low:g} to {high:g}, and it is not clear which is white. "
+            "Save it with 8 bits, or scale it to the whole range of 16."
+        )
+    return Image.fromarray((values // 257).astype(np.uint8))
 
 
 def _fitted(pixels: Tensor, size: int, channels: int) -> Tensor:
