@@ -157,7 +157,7 @@ class ImageExperiment(Experiment):
         self, splits: Mapping[str, Images], model: ImageModelConfig, channels: int
     ) -> dict[str, Tensor]:
         if model.kind == "backbone":
-            cache = Path(self.config.cache_folder or self.workplace.folder.path / "features")
+            cache = self.workplace.folder.cache(self.config.cache_folder)
             backbone = Backbone(model, self.workplace.hardware.device, cache)
             return {name: backbone.features(images) for name, images in splits.items()}
         if (needed := sum(map(len, splits.values())) * channels * model.size**2) > MAX_PIXEL_BYTES:

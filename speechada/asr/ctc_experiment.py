@@ -5,7 +5,6 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 from torch import Tensor, nn
@@ -54,7 +53,7 @@ class CtcExperiment(Experiment):
         """`given` is the card of `source_model`."""
         super().__init__(config, workplace)
         self.config = config
-        self.cache = Path(config.cache_folder or workplace.folder.path / "features")
+        self.cache = workplace.folder.cache(config.cache_folder)
         self.lexicon = chosen_lexicon(config)
         # The first process may have a corpus to download or synthesise.
         with workplace.processes.first_goes_first():

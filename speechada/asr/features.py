@@ -100,6 +100,15 @@ def _name(utterances: Sequence[Utterance], front: FrontEnd, channel: str | None)
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
 
 
+def _is_whole(data: Path, index: Path) -> bool:
+    """A copy of a cache may have been cut short."""
+    try:
+        lengths = json.loads(index.read_text(encoding="utf-8"))["lengths"]
+        return bool(len(np.load(data, mmap_mode="r")) == sum(lengths))
+    except (FileNotFoundError, EOFError, ValueError):
+        return False
+
+
 def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel: str | None) -> None:
     data, index = path.with_suffix(".npy"), path.with_suffix(".json")
 
@@ -108,7 +117,7 @@ def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel
         return hashlib.sha256(samples.tobytes()).digest(), front.compute(utterance, samples).T.numpy()
 
     with FileLock(path.with_suffix(".lock")):
-        if data.exists() and index.exists():
+        if _is_whole(data, index):
             return
         for leftover in path.parent.glob(f".{path.name}*{PARTIAL}"):
             remove(leftover)

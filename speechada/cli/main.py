@@ -94,6 +94,6 @@ class _Stderr(logging.Handler):
 
 def _log_to_stderr() -> None:
     logger = logging.getLogger("speechada")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)  # Under torchrun.
     if not any(isinstance(handler, _Stderr) for handler in logger.handlers):
         logger.addHandler(_Stderr())

@@ -59,7 +59,9 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
 
 def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -> None:
     folder, hardware = experiment.workplace.folder, experiment.workplace.hardware
-    logger.info("%s on %s, into %s", config.method.name, hardware.describe(), folder.path)
+    count = experiment.workplace.processes.count
+    several = f", in each of {count} processes" * (count > 1)
+    logger.info("%s on %s%s, into %s", config.method.name, hardware.describe(), several, folder.path)
     for split, line in experiment.describe()["data"].items():
         logger.info("%s: %s", split, line)
 

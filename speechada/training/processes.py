@@ -14,6 +14,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, distributed
 
+from speechada.errors import InputError
+
 T = TypeVar("T")
 
 # The others wait while the first process writes, or while one builds features.
@@ -36,12 +38,17 @@ class Processes:
 
     @contextmanager
     def first_goes_first(self) -> Iterator[None]:
-        """The other processes run the block only when the first has finished it."""
-        if not self.writes:
-            self.wait()
-        yield
+        """The other processes run the block only when the first has finished it, and share its refusal."""
+        if not self.writes and (refusal := self.gather("")[0]):
+            raise InputError(refusal)
+        try:
+            yield
+        except InputError as error:
+            if self.writes:
+                self.gather(str(error))
+            raise
         if self.writes:
-            self.wait()
+            self.gather("")
 
     def gather(self, value: T) -> list[T]:
         """Every process's `value`, in the order of their ranks."""

@@ -26,6 +26,13 @@ class RunFolder:
     def checkpoint(self, stage: str) -> Path:
         return self.path / "checkpoints" / f"{stage}.pt"
 
+    def cache(self, given: str | None) -> Path:
+        """Where features are kept."""
+        path = Path(given or self.path / "features")
+        if path.is_file():
+            raise InputError(f"{path} is a file. Name a folder with cache_folder=.")
+        return path
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other commands out, and sweep up what a killed one left."""

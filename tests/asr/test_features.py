@@ -61,3 +61,12 @@ def test_other_audio_another_segment_or_other_settings_are_computed_again(uttera
     assert sorted(computed) == list("0145")
     cached(utterances, computed := [], settings="other")
     assert len(computed) == 6
+
+
+@pytest.mark.parametrize("suffix", ["npy", "json"])
+@pytest.mark.parametrize("end", [0, 20, -3])
+def test_a_shard_that_is_cut_short_is_computed_again(utterances, tmp_path, suffix, end):
+    cached(utterances, [])
+    path = next(tmp_path.glob(f"cache/*.{suffix}"))
+    path.write_bytes(path.read_bytes()[:end])
+    assert cached(utterances, computed := []) == EXPECTED and len(computed) == 2

@@ -11,6 +11,7 @@ import torch
 import speechada
 from speechada.experiment.recipes import recipes_folder
 from speechada.training.checkpoints import load_checkpoint
+from speechada.training.processes import Processes
 from tests import tiny
 from tests.vision_ext import image_sets
 
@@ -89,3 +90,27 @@ def status_of(path):
         return path.read_text()
     except OSError:  # The process has ended since it was listed.
         return ""
+
+
+def test_the_others_share_a_refusal_of_the_first():
+    class Waiting(Processes):
+        def gather(self, value):
+            return [*sent, value]
+
+    class First(Processes):
+        def gather(self, value):
+            sent.append(value)
+
+    sent = []
+    for process, error in (
+        (First(0, 2), speechada.InputError("no corpus")),
+        (Waiting(1, 2), AssertionError()),
+    ):
+        with pytest.raises(speechada.InputError, match="no corpus"), process.first_goes_first():
+            raise error
+
+
+def test_a_cache_folder_that_is_a_file_is_refused(tiny_demo, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(speechada.InputError, match="cache_folder="):
+        speechada.train("demo", tiny_demo | {"cache_folder": tmp_path / "file", "output_folder": tmp_path})
