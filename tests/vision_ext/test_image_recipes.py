@@ -39,6 +39,16 @@ def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, cli, tm
     assert ("Source, mapped and cycled" in page) == (recipe == "digits_acal")
 
 
+def test_a_backbones_cached_features_that_are_cut_short_are_computed_again(settings, tmp_path):
+    shared = settings("office31_adda") | {"cache_folder": tmp_path / "cache", "method": "source_only"}
+    speechada.train("office31_adda", shared | {"output_folder": tmp_path / "first"})
+    path = next(tmp_path.glob("cache/*.safetensors"))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-5])
+    speechada.train("office31_adda", shared | {"output_folder": tmp_path / "second"})
+    assert path.read_bytes() == whole
+
+
 PRESETS = [path for recipe in RECIPES for path in sorted(recipes_folder().glob(f"{recipe}/presets/*.yaml"))]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from filelock import FileLock
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
@@ -37,11 +38,12 @@ class Backbone:
         path = self.cache / f"{key}.safetensors"
         self.cache.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
+            try:
+                features = load_file(path)["features"]
+            except (FileNotFoundError, SafetensorError):
                 features = self._computed(images)
                 with atomic(path) as scratch:
                     save_file({"features": features}, scratch)
-        features = load_file(path)["features"]
         return nn.functional.normalize(features) * features.shape[1] ** 0.5
 
     @torch.no_grad()

@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import cast
@@ -101,8 +102,9 @@ class PretrainedExperiment(CtcExperiment):
         key = [self.backbone.digest, self.splits[split].features.key, asdict(card), list(items)]
         path = self.cache / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.labels.json"
         untouched = role == "source" and bool(self.config.source_model) and not card.summed
-        if untouched and path.exists():
-            return [tuple(label) for label in json.loads(path.read_text(encoding="utf-8"))]
+        if untouched:
+            with suppress(FileNotFoundError, json.JSONDecodeError):
+                return [tuple(label) for label in json.loads(path.read_text(encoding="utf-8"))]
         data = self.splits[split]
         if card.decoding.warps:
             data = Split(
