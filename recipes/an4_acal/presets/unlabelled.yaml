@@ -8,6 +8,7 @@ rows:
   self_training: {method: self_training, seeds: 1}
   self_training_vtlp: {method: self_training_vtlp}
   acal_unlabelled: {label: acal, method: acal}
+  source_tuned: {method: source_tuned, adapt.steps: 2400, seeds: 1}
   dann: {method: dann, seeds: 1}
   adda: {method: adda, seeds: 1}
   improved_adda: {method: improved_adda, seeds: 1}
