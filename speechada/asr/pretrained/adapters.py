@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -42,6 +43,25 @@ class LowRank(nn.Module):
         return self.shared.exact.cpu() + self.up.weight.cpu() @ self.down.weight.cpu()
 
 
+class PackedAttention(nn.Module):
+    """A layer's attention, for utterances laid end to end. No padding then passes through the linear maps."""
+
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        self.heads: int = attention.num_heads
+        self.q_proj, self.k_proj, self.v_proj = attention.q_proj, attention.k_proj, attention.v_proj
+        self.out_proj = attention.out_proj
+
+    def forward(self, frames: Tensor, attention_mask: list[int], **_: object) -> tuple[Tensor, None]:
+        """`frames` is `[1, time, width]`. The layer hands on the utterances' lengths as its mask."""
+        queries, keys, values = (
+            project(frames).unflatten(-1, (self.heads, -1)).transpose(1, 2).split(attention_mask, dim=2)
+            for project in (self.q_proj, self.k_proj, self.v_proj)
+        )
+        heard = map(nn.functional.scaled_dot_product_attention, queries, keys, values)
+        return self.out_proj(torch.cat([each.transpose(1, 2) for each in heard], dim=1).flatten(2)), None
+
+
 class AdaptedLayers(nn.Module):
     def __init__(
         self,
@@ -55,6 +75,8 @@ class AdaptedLayers(nn.Module):
         super().__init__()
         swapped = {key: LowRank(each, rank) for key, each in shared.items()}
         self.layers = nn.ModuleList(deepcopy(list(layers), swapped))
+        for layer in self.layers:
+            layer.attention = PackedAttention(layer.attention)
         self.norm = deepcopy(norm)
         self.output = head
         self.requires_grad_(True).train()
@@ -67,11 +89,14 @@ class AdaptedLayers(nn.Module):
 
     def forward(self, hidden: Tensor, lengths: Tensor) -> Outputs:
         """`[batch, width, time]` to logits `[batch, time, classes]`."""
-        frames = hidden.mT.contiguous()
-        heard = valid_mask(lengths, frames.shape[1], frames.device)[:, None, None]
+        batch, width, time = hidden.shape
+        real = valid_mask(lengths, time, lengths.device).flatten().nonzero()[:, 0]
+        real = real.to(hidden.device, non_blocking=True)
+        frames = hidden.mT.flatten(0, 1).index_select(0, real)[None]
         for layer in self.layers:
-            frames = layer(frames, attention_mask=heard)
-        features = self.norm(frames)
+            frames = layer(frames, attention_mask=lengths.tolist())
+        packed = self.norm(frames)[0]
+        features = packed.new_zeros(batch * time, width).index_copy(0, real, packed).view(batch, time, width)
         return Outputs(self.output(features).float(), lengths, features)
 
     @torch.no_grad()
