@@ -104,7 +104,7 @@ class Stages:
             return Trained(method.result(), method.mappings())
         sizes = {"source": schedule.batch_size, "target": schedule.target_batch_size}
         domains: dict[str, tuple[Dataset, list[int], int]] = {
-            domain: (*self._items(domain, needs, role), sizes[domain])
+            domain: (*self._items(domain, needs, role, schedule.labelled_repeats), sizes[domain])
             for domain, needs in config.needs().items()
         }
         validation = self._validation(role)
@@ -113,9 +113,12 @@ class Stages:
         logger.info("%s: keeping step %d, by %s", stage, state.best_step, validation.select_by or "last_step")
         return Trained(method.result(), method.mappings(), validation.select_by or "last_step")
 
-    def _items(self, domain: Domain, needs: Needs, role: Role) -> tuple[Dataset, list[int]]:
+    def _items(self, domain: Domain, needs: Needs, role: Role, repeats: int) -> tuple[Dataset, list[int]]:
         data = self.experiment.training_set(domain, role)
-        return data, data.labelled_items() if needs == "labels" else list(range(len(data.ids)))
+        labelled = data.labelled_items()
+        if needs == "labels" or len(labelled) == len(data.ids):
+            return data, labelled
+        return data, [*range(len(data.ids)), *labelled * (repeats - 1)]
 
     def _validation(self, role: Role) -> Validation:
         """Target dev labels are target labels: a run that has none never looks at them while it trains."""

@@ -54,6 +54,8 @@ class Schedule:
     batch_size: int = between(1, 65536, 8)
     """Source items in one update, over all processes and accumulated passes."""
     target_batch_size: int = between(1, 65536, 4)
+    labelled_repeats: int = between(1, 100, 1)
+    """Where a domain has both, a labelled item is drawn this many times as often as an unlabelled one."""
     optimizer: str = one_of("adamw", "muon")
     """Of the task models. Generators and discriminators always have Adam."""
     lr: float = at_least(0, 1e-3)

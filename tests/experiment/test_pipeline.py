@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from speechada.corpora.manifest import write_splits
 from speechada.experiment.compose import choices
 from speechada.experiment.experiment import find_task
 from speechada.training.run_folder import RunFolder
+from speechada.training.sampling import Stream
 from tests import tiny
 
 
@@ -35,6 +37,24 @@ def test_a_run_learns_and_leaves_the_documented_folder(trained_run):
     assert set(names.split()) <= {path.name for path in folder.iterdir()}
     scored = speechada.score(folder / "test/ref.trn", folder / "test/hyp.trn")
     assert scored["error_rate"] == results["after"]["target_test"]
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_labelled_utterances_are_drawn_as_often_as_asked(repeats, tiny_splits, tmp_path, monkeypatch):
+    drawn, batch = Counter(), Stream.batch
+
+    def counted(stream, *arguments):
+        made = batch(stream, *arguments)
+        if "adapt/target" in stream.seed:
+            drawn.update(zip(made.ids, (label is not None for label in made.labels), strict=True))
+        return made
+
+    monkeypatch.setattr(Stream, "batch", counted)
+    splits = tiny_splits | {"target_train": tiny_splits["target_train"][:4]}
+    more = {"method": "self_training", "target_labels": 0.25, "adapt.labelled_repeats": repeats}
+    speechada.train("demo", own(splits, tmp_path) | more | {"adapt.target_batch_size": repeats + 3})
+    counts = sorted((labelled, count) for (_, labelled), count in drawn.items())
+    assert counts == [(False, 2)] * 3 + [(True, 2 * repeats)]
 
 
 def test_sclite_agrees_with_a_runs_figure(trained_run, sclite):
