@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from heapq import nlargest
 from itertools import chain, groupby
 
@@ -18,6 +18,9 @@ BLANK = 0
 EXAMPLES = 16
 BLANK_WEIGHT = 0.25
 _NEGLIGIBLE = math.log(1e-4)
+
+Prior = Callable[[Label, int], float]
+"""The factor on a prefix's probability when it grows by a symbol, or ends, which the blank stands for."""
 
 
 def ctc_loss(outputs: Outputs, labels: Sequence[Label]) -> Tensor:
@@ -52,13 +55,14 @@ def telling_frames(outputs: Outputs, draws: Tensor) -> Tensor:
     return torch.searchsorted(totals, shares * totals[:, -1:])
 
 
-def beam_search(outputs: Outputs, width: int) -> list[Label]:
-    """Prefix beam search, which sums over the alignments of each label. It uses no language model."""
+def beam_search(outputs: Outputs, width: int, prior: Prior = lambda prefix, symbol: 1.0) -> list[Label]:
+    """Prefix beam search, which sums over the alignments of each label."""
     rows = outputs.logits.log_softmax(-1).cpu().numpy()
-    return [_search(row[:length], width) for row, length in zip(rows, outputs.lengths.tolist(), strict=True)]
+    lengths = outputs.lengths.tolist()
+    return [_search(row[:length], width, prior) for row, length in zip(rows, lengths, strict=True)]
 
 
-def _search(log_probabilities: np.ndarray, width: int) -> Label:
+def _search(log_probabilities: np.ndarray, width: int, prior: Prior) -> Label:
     # For each prefix, the probability of its alignments that end in a blank and of those that do not.
     beams: dict[Label, list[float]] = {(): [1.0, 0.0]}
     for frame in log_probabilities:
@@ -71,11 +75,12 @@ def _search(log_probabilities: np.ndarray, width: int) -> Label:
                     grown[prefix][0] += (after_blank + after_symbol) * probability
                 elif prefix and prefix[-1] == symbol:
                     grown[prefix][1] += after_symbol * probability
-                    grown[(*prefix, symbol)][1] += after_blank * probability
+                    grown[(*prefix, symbol)][1] += after_blank * probability * prior(prefix, symbol)
                 else:
-                    grown[(*prefix, symbol)][1] += (after_blank + after_symbol) * probability
+                    before = after_blank + after_symbol
+                    grown[(*prefix, symbol)][1] += before * probability * prior(prefix, symbol)
         best = nlargest(width, grown.items(), key=lambda beam: sum(beam[1]))
         # Rescaling at each frame does the work of logarithms, and sums stay sums.
         scale = sum(best[0][1])
         beams = {prefix: [blank / scale, symbol / scale] for prefix, (blank, symbol) in best}
-    return next(iter(beams))
+    return max(beams, key=lambda prefix: sum(beams[prefix]) * prior(prefix, BLANK))

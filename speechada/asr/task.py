@@ -41,7 +41,7 @@ class CtcTask(Task):
 
     def pseudo_labels(self, outputs: Outputs) -> tuple[list[Label], Tensor]:
         """The confidence is the guess's probability per symbol. Silence is never a confident guess."""
-        guesses = greedy(outputs)
+        guesses = self._guesses(outputs)
         spoken = torch.tensor([bool(guess) for guess in guesses])
         return guesses, (-ctc_loss(outputs, guesses)).exp().cpu() * spoken
 
@@ -67,6 +67,9 @@ class CtcTask(Task):
         if not masks:
             return batch
         return batch.holding(mask(batch.inputs, batch.lengths, self.augment, batch.uniform(2 * masks)))
+
+    def _guesses(self, outputs: Outputs) -> list[Label]:
+        return greedy(outputs)
 
     def _warped(self, batch: Batch, limits: list[float]) -> Batch:
         """Only a spectrogram has frequencies to scale."""

@@ -1,4 +1,5 @@
 import math
+import random
 from collections import defaultdict
 from itertools import groupby, product
 
@@ -29,6 +30,19 @@ def test_a_wide_beam_and_the_loss_agree_with_every_path_summed(seed, frames):
     assert ctc_loss(outputs, [best]).item() == pytest.approx(
         -math.log(totals[best]) / max(1, len(best)), rel=1e-4
     )
+
+
+@given(st.integers(0, 10_000), st.integers(1, 5))
+def test_a_prior_weighs_each_symbol_of_a_label_and_its_end_once(seed, frames):
+    def prior(prefix, symbol):
+        return random.Random(f"{seed}/{prefix}/{symbol}").uniform(0.1, 2)
+
+    def weighed(label):
+        return totals[label] * math.prod(prior(label[:at], symbol) for at, symbol in enumerate((*label, 0)))
+
+    logits = torch.randn(1, frames, 3, generator=torch.Generator().manual_seed(seed))
+    totals = every_label(logits[0].softmax(-1).tolist())
+    assert beam_search(Outputs(logits, torch.tensor([frames])), 100, prior) == [max(totals, key=weighed)]
 
 
 def test_the_beam_finds_what_greedy_decoding_misses():

@@ -1,6 +1,7 @@
 """Pretrained recognisers, on tiny Hugging Face models with random weights."""
 
 import json
+import re
 import shutil
 import sys
 from dataclasses import replace
@@ -15,6 +16,8 @@ from speechada.asr.ctc_experiment import CtcExperiment
 from speechada.asr.pretrained.backbone import Backbone
 from speechada.asr.pretrained.folder import card_of, save_model
 from speechada.asr.pretrained.settings import PretrainedConfig
+from speechada.asr.pretrained.task import PretrainedTask
+from speechada.audio.augment import AugmentConfig
 from speechada.audio.reading import read_audio
 from speechada.corpora.manifest import write_manifest
 from speechada.experiment.compose import choices, load_config
@@ -22,6 +25,7 @@ from speechada.experiment.recipes import find_recipe
 from speechada.training.checkpoints import load_checkpoint
 from speechada.training.hardware import Hardware
 from speechada.training.padding import join_padded
+from speechada.training.task import Outputs
 from tests import tiny
 
 LETTERS = "|ETAONIHSRDLUMWCFGYPBVKXJQZ"
@@ -43,7 +47,7 @@ def write_model(folder, form="base"):
     (folder / "vocab.json").write_text(json.dumps({token: row for row, token in enumerate(tokens)}))
     transformers.Wav2Vec2CTCTokenizer(str(folder / "vocab.json")).save_pretrained(folder)
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 24}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 24}
     sizes |= {"conv_dim": (8, 8), "conv_kernel": (32, 20), "conv_stride": (16, 20), "initializer_range": 0.3}
     sizes |= {"num_conv_pos_embeddings": 4, "num_conv_pos_embedding_groups": 2, "vocab_size": len(tokens)}
     torch.manual_seed(0)
@@ -137,7 +141,35 @@ def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(h
     )
     before, after = (load_file(folder / "model.safetensors") for folder in (hub_model, tmp_path / "out"))
     changed = {key for key in before if not torch.equal(before[key], after[key])}
-    assert changed and all(".layers.1." in key or "lm_head" in key for key in changed)
+    assert changed and all(re.search(r"\.layers\.[12]\.|lm_head", key) for key in changed)
+
+
+@pytest.mark.parametrize(("weight", "word"), [(0, "KAT"), (0.5, "CAT")])
+def test_a_doubtful_pseudo_label_leans_to_the_transcripts_spelling(weight, word, hub_model):
+    backbone = Backbone(str(hub_model), PretrainedConfig(text_weight=weight), Hardware(torch.device("cpu")))
+    tokens = backbone.checkpoint.tokens
+
+    def label(text):
+        return tuple(tokens.index(letter) + 1 for letter in text)
+
+    heard = torch.zeros(1, 3, len(tokens) + 1)
+    heard[0, [0, 0, 1, 2], label("KCAT")] = torch.tensor([0.6, 0.4, 1, 1])
+    task = PretrainedTask(backbone, tokens, AugmentConfig(), [label("CAT"), label("ACT")])
+    guesses, confidence = task.pseudo_labels(Outputs((heard + 1e-9).log(), torch.tensor([3])))
+    assert guesses == [label(word)]
+    assert confidence.item() == pytest.approx({"KAT": 0.6, "CAT": 0.4}[word] ** (1 / 3), abs=1e-4)
+
+
+def test_a_run_without_target_labels_is_the_same_whatever_they_say(settings, tiny_splits, tmp_path):
+    def weights(name):
+        more = {"target_labels": 0, "method.confidence": 0, "output_folder": tmp_path / name}
+        speechada.train("demo", settings | more)
+        return (tmp_path / name / "model/model.safetensors").read_bytes()
+
+    honest = weights("a")
+    for split in ("target_train", "target_dev"):
+        write_manifest(tmp_path / f"{split}.csv", [replace(u, words="ZZ Q") for u in tiny_splits[split][:4]])
+    assert weights("b") == honest
 
 
 @pytest.mark.parametrize("method", choices(CtcExperiment, "method"))

@@ -9,25 +9,24 @@ pretrain:  # Only for a new head of phones.
   validations: 4
 
 adapt:
-  steps: 700
-  batch_size: 6
-  target_batch_size: 2
+  steps: 750
+  batch_size: 4
+  target_batch_size: 3
+  labelled_repeats: 3
   optimizer: muon
-  lr: 3.0e-3
+  lr: 2.5e-3
   averaging: 0.98
   validations: 2
 
 augment:
-  freq_masks: 1
-  freq_mask_share: 0.1
   time_masks: 2
 
 per_method:
-  source_tuned: {adapt.batch_size: 8}
-  fine_tune: {adapt.target_batch_size: 8}
-  pooled: {method.target_weight: 0.5}
-  self_training: {method.target_weight: 0.5}
-  acal: {method.target_weight: 0.5, method.generators: residual, method.search_start: false}
+  source_tuned: {adapt.batch_size: 7}
+  fine_tune: {adapt.target_batch_size: 7}
+  pooled: {method.target_weight: 1}
+  self_training: {method.target_weight: 1, method.confidence: 0.5}
+  acal: {method.target_weight: 1, method.confidence: 0.5, method.generators: residual, method.search_start: false}
   adda: &adda {adapt.lr: 3.0e-4, adapt.batch_size: 4, adapt.target_batch_size: 4}
   adda_base: *adda
   improved_adda: *adda

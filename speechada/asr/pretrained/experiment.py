@@ -56,8 +56,11 @@ class PretrainedExperiment(CtcExperiment):
             )
 
     def task(self, role: Role) -> Task:
-        augment = self.config.augment if role == "adapted" else AugmentConfig()
-        return PretrainedTask(self.backbone, self.cards[role].tokens, augment)
+        tokens = self.cards[role].tokens
+        if role == "source":
+            return PretrainedTask(self.backbone, tokens, AugmentConfig(), [])
+        labels = [*self.training_set("source", role).labels, *self.training_set("target", role).labels]
+        return PretrainedTask(self.backbone, tokens, self.config.augment, list(filter(None, labels)))
 
     def load_source(self, folder: Path) -> nn.Module:
         seed_torch(f"{self.config.seed}/adapters")
@@ -101,7 +104,9 @@ class PretrainedExperiment(CtcExperiment):
         # Every run of a comparison starts by decoding with the same untouched model, which takes minutes.
         key = [self.backbone.digest, self.splits[split].features.key, asdict(card), list(items)]
         path = self.cache / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.labels.json"
-        untouched = role == "source" and bool(self.config.source_model) and not card.summed
+        trains = self.config.method.needs() or self.config.train_on
+        unchanged = role == "source" or (not trains and card == self.cards["source"])
+        untouched = unchanged and bool(self.config.source_model) and not card.summed
         if untouched:
             with suppress(FileNotFoundError, json.JSONDecodeError):
                 return [tuple(label) for label in json.loads(path.read_text(encoding="utf-8"))]

@@ -4,25 +4,35 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+from speechada.asr.ctc import beam_search, greedy
+from speechada.asr.ngrams import Ngrams
 from speechada.asr.pretrained.backbone import Backbone
 from speechada.asr.task import CtcTask
 from speechada.audio.augment import AugmentConfig, crop
-from speechada.training.batch import Batch
+from speechada.training.batch import Batch, Label
 from speechada.training.padding import valid_mask
+from speechada.training.task import Outputs
 
 _CROP_FRAMES = 48
 _LEAK = 0.2
+_BEAM = 12
+_TYPICAL = 0.25
+"""A symbol that the n-grams find this likely costs nothing. Otherwise short guesses would always win."""
 
 
 class PretrainedTask(CtcTask):
     """Inputs are the frozen layers' output, `[batch, width, time]`."""
 
-    def __init__(self, backbone: Backbone, tokens: Sequence[str], augment: AugmentConfig) -> None:
+    def __init__(
+        self, backbone: Backbone, tokens: Sequence[str], augment: AugmentConfig, transcripts: Sequence[Label]
+    ) -> None:
+        """Pseudo-labels lean to the spellings and phrases of `transcripts`."""
         super().__init__(len(tokens) + 1, augment, time_stride=1)
         self.backbone = backbone
         self.tokens = tokens
         self.feature_width = backbone.width
         self._sizes = backbone.width, backbone.config.mapping_width
+        self._ngrams = Ngrams(transcripts, self.classes)
 
     def new_model(self) -> nn.Module:
         return self.backbone.new_model(self.tokens)
@@ -43,6 +53,14 @@ class PretrainedTask(CtcTask):
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         return crop(batch.inputs, batch.lengths, _CROP_FRAMES, batch.uniform())
+
+    def _guesses(self, outputs: Outputs) -> list[Label]:
+        weight = self.backbone.config.text_weight
+
+        def prior(prefix: Label, symbol: int) -> float:
+            return float((self._ngrams.probability(prefix, symbol) / _TYPICAL) ** weight)
+
+        return beam_search(outputs, _BEAM, prior) if weight else greedy(outputs)
 
 
 class FrameGenerator(nn.Module):
