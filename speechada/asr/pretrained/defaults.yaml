@@ -9,7 +9,7 @@ pretrain:  # Only for a new head of phones.
   validations: 4
 
 adapt:
-  steps: 750
+  steps: 600
   batch_size: 4
   target_batch_size: 3
   labelled_repeats: 3
