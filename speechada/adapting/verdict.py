@@ -38,7 +38,8 @@ def verdict(candidates: Mapping[str, Results], kept: str, has_dev: bool) -> list
     elif "target_dev" not in after:
         sentences.append(
             "The gain is unmeasured, because no held-out target speech has transcripts. Transcribe a few "
-            "minutes from other speakers, and run `speechada evaluate` on model and on source_model."
+            "minutes from other speakers, and run `speechada evaluate` on the run's folders `model` and "
+            "`source_model`."
         )
     return sentences
 

@@ -67,7 +67,8 @@ def read_card_as(schema: type[T], folder: Path) -> T:
     if not path.is_file():
         if (folder / "model" / FILE).is_file():
             raise InputError(f"{folder} is a run's folder. Its model is {folder / 'model'}.")
-        cause = f"it has no {FILE}" if folder.exists() else "there is no such folder"
+        lacking = f"it has no {FILE}, nor a Hugging Face model's config.json"
+        cause = lacking if folder.exists() else "there is no such folder"
         raise InputError(f"{folder} is not a model folder: {cause}.")
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))

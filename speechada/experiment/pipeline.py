@@ -62,8 +62,11 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
     count = experiment.workplace.processes.count
     several = f", in each of {count} processes" * (count > 1)
     logger.info("%s on %s%s, into %s", config.method.name, hardware.describe(), several, folder.path)
-    for split, line in experiment.describe()["data"].items():
+    described = experiment.describe()
+    for split, line in described["data"].items():
         logger.info("%s: %s", split, line)
+    for note in described["notes"]:
+        logger.info("%s", note)
 
     source_model = (
         experiment.load_source(Path(config.source_model)) if config.source_model else stages.pretrain()

@@ -139,6 +139,10 @@ def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(h
     torch.testing.assert_close(
         network(hidden, torch.tensor([hidden.shape[-1]])).logits, theirs.logits, atol=1e-3, rtol=0
     )
+    (tmp_path / "plain").touch()
+    assert {path.stat().st_mode for path in (tmp_path / "out").iterdir()} == {
+        (tmp_path / "plain").stat().st_mode
+    }
     before, after = (load_file(folder / "model.safetensors") for folder in (hub_model, tmp_path / "out"))
     changed = {key for key in before if not torch.equal(before[key], after[key])}
     assert changed and all(re.search(r"\.layers\.[12]\.|lm_head", key) for key in changed)
@@ -189,6 +193,14 @@ def test_what_transformers_cannot_do_is_noted_and_still_loads_here(more, setting
     assert any("transformers leaves out" in note for note in results["notes"])
     found = speechada.evaluate(tmp_path / "run/model", tmp_path / "target_test.csv")["error_rate"]
     assert found == pytest.approx(results["after"]["target_test"], rel=0.01)
+
+
+def test_a_stray_character_is_named_before_training(settings, tiny_splits, cli, tmp_path):
+    write_manifest(
+        tmp_path / "source_train.csv", [replace(u, words="a 1") for u in tiny_splits["source_train"][:4]]
+    )
+    error = cli("train", "demo", *tiny.words(settings))[2]
+    assert error.index("new outputs for '1' (4 times)") < error.index("adapt: step")
 
 
 def test_a_recipes_own_schedules_give_way_and_a_runs_config_repeats_itself(settings, tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from speechada.errors import InputError
@@ -43,7 +43,7 @@ class Backbone:
             except (FileNotFoundError, SafetensorError):
                 features = self._computed(images)
                 with atomic(path) as scratch:
-                    save_file({"features": features}, scratch)
+                    scratch.write_bytes(save({"features": features}))
         return nn.functional.normalize(features) * features.shape[1] ** 0.5
 
     @torch.no_grad()

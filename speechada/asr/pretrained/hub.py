@@ -1,6 +1,7 @@
 """Reading and writing Hugging Face folders. No code that comes with a model is ever run."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -42,13 +43,11 @@ class Checkpoint:
 
 
 def read_checkpoint(name: str) -> Checkpoint:
-    what = f"{name} is not a folder here, so it" if is_hub_name(name) else name
+    what = f"There is no folder {name}. As a name on the Hub, it" if is_hub_name(name) else name
     try:
         import transformers
     except ModuleNotFoundError:
-        raise InputError(
-            f"{what} is taken for a Hugging Face model, which needs: pip install 'speechada[pretrained]'"
-        ) from None
+        raise InputError(f"{what} needs transformers: pip install 'speechada[pretrained]'") from None
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -101,6 +100,8 @@ def export(
     model.load_state_dict(model.state_dict() | dict(weights) | head)
     for part in (model, checkpoint.extractor, tokenizer):
         part.save_pretrained(folder)
+    for path in folder.glob("*.safetensors"):  # safetensors makes files that only their owner can read.
+        shutil.copymode(folder / "config.json", path)
 
 
 def _new_tokenizer(tokens: Sequence[str], phones: bool) -> Any:
