@@ -206,7 +206,7 @@ def test_a_stray_character_is_named_before_training(settings, tiny_splits, cli, 
 def test_a_recipes_own_schedules_give_way_and_a_runs_config_repeats_itself(settings, tmp_path):
     config = load_config(find_recipe("an4_acal"), {"model": "wav2vec2", "seed": 3})
     assert (config.source_model, config.corpus, config.seed) == ("facebook/wav2vec2-base-960h", "an4", 3)
-    assert config.adapt.lr != 6e-3 and config.augment.warp == [1, 1]
+    assert config.adapt.lr != 6e-3 and config.augment.warp == [1, 1] and config.checkpoint_every == 100
     results = speechada.train("demo", settings | {"method": "acal"})
     assert speechada.train(tmp_path / "run/config.yaml") == results
 

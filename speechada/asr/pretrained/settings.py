@@ -13,7 +13,7 @@ from speechada.training.settings import between, path_field
 
 NAME = "wav2vec2"
 _DEFAULTS = Path(__file__).with_name("defaults.yaml")
-_TIED_TO_A_MODEL = ("model", "method", "pretrain", "adapt", "augment")
+_TIED_TO_A_MODEL = ("model", "method", "pretrain", "adapt", "augment", "checkpoint_every")
 
 
 @dataclass
