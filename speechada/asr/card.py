@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from speechada.asr.decoding import DecodingConfig
 from speechada.asr.task import ModelConfig
 from speechada.asr.units import Units
-from speechada.corpora.text import fold
 from speechada.errors import InputError
 from speechada.files import write_json
 from speechada.methods.logit_discriminator import valid_sizes
+from speechada.text.orthography import fold
 from speechada.training.settings import check_fields, checked, one_of
 
 FORMAT = 1

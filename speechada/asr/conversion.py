@@ -15,11 +15,11 @@ import soundfile
 import torch
 from torch import Tensor, nn
 
+from speechada.asr.audio_arguments import gather_audio
 from speechada.asr.card import FILE, Card, read_card
 from speechada.asr.model_folder import load_generator
 from speechada.asr.normalising import Normaliser
 from speechada.asr.pretrained.naming import is_pretrained
-from speechada.asr.sources import gather_audio
 from speechada.audio.inversion import apply_change
 from speechada.audio.pieces import pieces
 from speechada.audio.reading import SAMPLE_RATE, AudioError

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from speechada.asr.schema import SpeechConfig
-from speechada.audio.bandwidth import warn_bandwidth
+from speechada.corpora.bandwidth import warn_bandwidth
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.lexicon import Lexicon
 from speechada.corpora.splits import find_overlaps, split_by_speaker

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from speechada.corpora.text import normalise
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.text.orthography import normalise
 from speechada.training.settings import one_of
 
 METRICS = {"phones": ("PER",), "characters": ("CER", "WER")}

@@ -1,39 +1,15 @@
-"""Whether two groups of recordings differ in bandwidth, which a model would take for their voices."""
-
-import logging
-from collections.abc import Sequence
+"""The frequency at which a recording ends, whatever rate its file states."""
 
 import numpy as np
 
-from speechada.audio.reading import SAMPLE_RATE, audio_info, read_audio
-from speechada.corpora.utterance import Utterance
+from speechada.audio.reading import SAMPLE_RATE
 
-logger = logging.getLogger(__name__)
-
-_SAMPLE_SIZE = 24
-_SECONDS = 5.0
-_DIFFERENT = 0.8
 _FRAME = 512
 _BAND_HZ = 250
 # Speech falls by a few dB from one kilohertz to the next, and a resampler's filter by 40 or more.
 _CLIFF_DB = 20
 # Two bins with unrelated content differ by a median 4.8 dB from frame to frame.
 _MIRROR_DB = 1.5
-
-
-def warn_bandwidth(source: Sequence[Utterance], target: Sequence[Utterance]) -> str | None:
-    """Log and return a warning if the groups' median bandwidths differ by a fifth or more."""
-    one, other = _group_bandwidth(source), _group_bandwidth(target)
-    if one is None or other is None or min(one, other) > _DIFFERENT * max(one, other):
-        return None
-    message = (
-        f"the source audio reaches {one / 1000:.1f} kHz and the target audio {other / 1000:.1f} kHz, "
-        "whatever rate the files state. Adaptation will learn this difference along with the voices; to "
-        f"compare the voices alone, resample the {'source' if one > other else 'target'} audio to "
-        f"{round(2 * min(one, other), -3):.0f} Hz"
-    )
-    logger.warning("%s", message)
-    return message
 
 
 def bandwidth(samples: np.ndarray) -> float | None:
@@ -45,16 +21,6 @@ def bandwidth(samples: np.ndarray) -> float | None:
     if not power.any():
         return None
     return min(_cliff(power), SAMPLE_RATE / 4 if _is_mirrored(power) else SAMPLE_RATE / 2)
-
-
-def _group_bandwidth(utterances: Sequence[Utterance]) -> float | None:
-    found = []
-    for utterance in utterances[:: len(utterances) // _SAMPLE_SIZE + 1]:
-        start = utterance.start + max(0.0, utterance.duration - _SECONDS) / 2
-        hertz = bandwidth(read_audio(utterance.audio, start, start + min(utterance.duration, _SECONDS)))
-        if hertz is not None:
-            found.append(min(hertz, audio_info(utterance.audio).rate / 2))
-    return sorted(found)[len(found) // 2] if found else None
 
 
 def _decibels(power: np.ndarray) -> np.ndarray:

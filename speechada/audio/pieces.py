@@ -1,11 +1,12 @@
 """Long recordings as pieces of a size that a recogniser can take, cut at pauses."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from speechada.audio.reading import SAMPLE_RATE, read_audio, stream_audio
-from speechada.corpora.utterance import Utterance
 
 WHOLE_SECONDS = 30.0
 """Anything up to this length is heard in one piece."""
@@ -15,13 +16,26 @@ _BLOCK = SAMPLE_RATE // 50
 _PAUSE_BLOCKS = 15
 
 
-def pieces(utterance: Utterance) -> Iterator[np.ndarray]:
-    """The utterance's samples, all of them and in order, in bounded memory."""
-    if utterance.duration <= WHOLE_SECONDS:
-        yield read_audio(utterance.audio, utterance.start, utterance.stop)
+class Stretch(Protocol):
+    """A part of an audio file, in seconds. An utterance is one."""
+
+    @property
+    def audio(self) -> Path: ...
+    @property
+    def start(self) -> float: ...
+    @property
+    def stop(self) -> float | None: ...
+    @property
+    def duration(self) -> float: ...
+
+
+def pieces(stretch: Stretch) -> Iterator[np.ndarray]:
+    """The stretch's samples, all of them and in order, in bounded memory."""
+    if stretch.duration <= WHOLE_SECONDS:
+        yield read_audio(stretch.audio, stretch.start, stretch.stop)
         return
     held = np.zeros(0, np.float32)
-    for block in stream_audio(utterance.audio, utterance.start, utterance.stop):
+    for block in stream_audio(stretch.audio, stretch.start, stretch.stop):
         held = np.concatenate([held, block])
         while len(held) > _LONGEST + _SHORTEST:
             cut = _SHORTEST + _quietest(held[_SHORTEST:_LONGEST])

@@ -15,8 +15,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from speechada.asr.audio_arguments import gather_audio
     from speechada.asr.recogniser import Recogniser
-    from speechada.asr.sources import gather_audio
 
     recogniser = Recogniser.load(arguments.model, device=arguments.device, beam=arguments.beam)
     utterances = gather_audio(arguments.audio, arguments.where, arguments.data_root, arguments.skip_bad)

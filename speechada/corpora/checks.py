@@ -7,8 +7,8 @@ import numpy as np
 
 from speechada.audio.reading import stream_native
 from speechada.corpora.problems import BadRow, Problem
-from speechada.corpora.text import normalise
 from speechada.corpora.utterance import Utterance
+from speechada.text.orthography import normalise
 
 FRAME_SECONDS = 0.04
 """The recogniser emits one frame in this time."""

@@ -24,10 +24,10 @@ from speechada.corpora.segments import (
     segment,
     unread_times,
 )
-from speechada.corpora.text import normalise
 from speechada.corpora.utterance import Utterance
 from speechada.corpora.where import Condition, select
 from speechada.errors import InputError
+from speechada.text.orthography import normalise
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from speechada.corpora.lines import place, read_lines
-from speechada.corpora.text import fold, normalise
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.text.orthography import fold, normalise
 
 UNKNOWN = "<unk>"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from speechada.corpora.corpus import Corpus
 from speechada.corpora.problems import some
-from speechada.corpora.text import normalise
+from speechada.text.orthography import normalise
 
 _SYMBOLS_SHOWN = 80
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from speechada.corpora.problems import Problem, some
 from speechada.corpora.rows import Row, column_key
 from speechada.corpora.segments import number
-from speechada.corpora.text import fold
 from speechada.errors import InputError
+from speechada.text.orthography import fold
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SYNTAX = re.compile(r"([^<>=!]+)(<=|>=|!=|==|=|<|>)([^<>=]+)")

@@ -18,7 +18,7 @@ from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from speechada.errors import InputError
-from speechada.experiment.experiment import Experiment, find_task
+from speechada.experiment.experiment import Experiment, find_experiment
 from speechada.experiment.overrides import Typed, flatten, unquoted
 from speechada.experiment.recipes import read_recipe
 from speechada.experiment.schema import RunConfig
@@ -31,7 +31,7 @@ _GROUPS = ("method", "model")
 
 def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     read, typed = read_recipe(recipe), {key: _literal(value) for key, value in flatten(overrides)}
-    task = find_task(str(typed.get("task", read.settings.get("task", "speech"))))
+    task = find_experiment(str(typed.get("task", read.settings.get("task", "speech"))))
     written, per_method = task.suited(read, typed)
     groups = {group: _choose(task, group, written, typed) for group in _GROUPS}
     for name in per_method:

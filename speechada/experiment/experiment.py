@@ -103,7 +103,7 @@ class Experiment(ABC):
         return 100 - score.error_rate if self.higher_is_better else score.error_rate
 
 
-def find_task(name: str) -> type[Experiment]:
+def find_experiment(name: str) -> type[Experiment]:
     tasks = entry_points(group="speechada.tasks")
     if name not in tasks.names:
         raise InputError(f"task={name} is not installed. The tasks are: {', '.join(sorted(tasks.names))}.")

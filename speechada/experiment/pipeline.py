@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import nn
 
-from speechada.experiment.experiment import Experiment, Role, find_task
+from speechada.experiment.experiment import Experiment, Role, find_experiment
 from speechada.experiment.results import read_results, write_results
 from speechada.experiment.schema import RunConfig
 from speechada.experiment.stages import Stages
@@ -51,7 +51,7 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
             processes.wait()
             with folder.logging():
                 workplace = Workplace(folder, hardware, processes, config.checkpoint_every, config.accumulate)
-                experiment = find_task(config.task).of(config, workplace)
+                experiment = find_experiment(config.task).of(config, workplace)
                 stages = Stages(config, experiment)
                 stages.check()
                 yield experiment, stages

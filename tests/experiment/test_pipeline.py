@@ -13,7 +13,7 @@ from speechada.asr.card import read_card
 from speechada.asr.model_folder import load_generator
 from speechada.corpora.manifest import write_splits
 from speechada.experiment.compose import choices
-from speechada.experiment.experiment import find_task
+from speechada.experiment.experiment import find_experiment
 from speechada.training.run_folder import RunFolder
 from speechada.training.sampling import Stream
 from tests import tiny
@@ -82,7 +82,7 @@ def test_a_given_source_model_gives_the_same_run(trained_run, tmp_path):
     assert tiny.weights_of(tmp_path / "model") == tiny.weights_of(folder / "model")
 
 
-@pytest.mark.parametrize("method", choices(find_task("speech"), "method"))
+@pytest.mark.parametrize("method", choices(find_experiment("speech"), "method"))
 def test_every_method_runs_from_the_same_source_model(method, tiny_demo, tmp_path, source_weights):
     speechada.train("demo", tiny_demo | {"method": method, "output_folder": tmp_path})
     assert tiny.weights_of(tmp_path / "source_model") == source_weights

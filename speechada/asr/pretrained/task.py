@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from speechada.asr.ctc import beam_search, greedy
-from speechada.asr.ngrams import Ngrams
 from speechada.asr.pretrained.backbone import Backbone
 from speechada.asr.task import CtcTask
 from speechada.audio.augment import AugmentConfig, crop
+from speechada.text.ngrams import Ngrams
 from speechada.training.batch import Batch, Label
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs

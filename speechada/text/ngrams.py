@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from speechada.training.batch import Label
+Label = tuple[int, ...]
 
 EDGE = 0
 """Stands before and after each transcript. No label has it, since it is the blank's number."""

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechada.asr.ngrams import EDGE, Ngrams
+from speechada.text.ngrams import EDGE, Ngrams
 
 LABELS = st.lists(st.integers(1, 3), max_size=12).map(tuple)
 
