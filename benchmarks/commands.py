@@ -10,7 +10,7 @@ import soundfile
 import torch
 
 from benchmarks.workload import FRAMES_PER_SECOND, Workload
-from speechada.asr.card import Card
+from speechada.asr.families.resnet_bigru.family import ResNetFamily
 from speechada.asr.recogniser import Recogniser
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.cli.main import COMMANDS
@@ -24,8 +24,9 @@ def decoding_speed(work: Workload, folder: Path, files: int) -> float:
         path, seconds = folder / f"{number}.wav", frames / FRAMES_PER_SECOND
         soundfile.write(path, noise.uniform(-0.5, 0.5, round(seconds * SAMPLE_RATE)), SAMPLE_RATE)
         utterances.append(Utterance(path.stem, path, "", seconds))
-    card = Card(model=work.task.model, tokens=list(map(str, range(1, work.task.classes))))
-    recogniser = Recogniser(card, work.task.new_model().to(work.hardware.device).eval())
+    family = ResNetFamily(None, work.task.model, work.hardware)
+    family.card.tokens = list(map(str, range(1, work.task.classes)))
+    recogniser = Recogniser(family, family.card, work.task.new_model().to(work.hardware.device).eval())
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     list(recogniser.symbols(utterances[:2]))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from speechada.asr.task import SpeechTask
+from speechada.asr.families.resnet_bigru.task import ResNetTask
 from speechada.audio.augment import AugmentConfig
 from speechada.experiment.compose import load_config
 from speechada.experiment.recipes import find_recipe
@@ -25,7 +25,7 @@ _CORPORA = {"small": (2.7, 0.45, 8), "paper": (3.1, 0.28, 16)}
 
 @dataclass(frozen=True)
 class Workload:
-    task: SpeechTask
+    task: ResNetTask
     schedule: Schedule
     data: dict[str, Dataset]
     hardware: Hardware
@@ -36,7 +36,7 @@ def workload(model: str, hardware: Hardware) -> Workload:
     mean, spread, batch = _CORPORA[model]
     data = {name: _noise(name, config.model.spectrogram.bins, mean, spread) for name in ("source", "target")}
     schedule = Schedule(steps=10_000, batch_size=batch, target_batch_size=batch)
-    return Workload(SpeechTask(config.model, _CLASSES, AugmentConfig()), schedule, data, hardware)
+    return Workload(ResNetTask(config.model, _CLASSES, AugmentConfig()), schedule, data, hardware)
 
 
 def audio_seconds(lengths: Tensor) -> float:

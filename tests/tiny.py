@@ -5,7 +5,7 @@ import sys
 
 import torch
 
-from speechada.asr.task import ModelConfig, SpeechTask
+from speechada.asr.families.resnet_bigru.task import ModelConfig, ResNetTask
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.spectrogram import SpectrogramConfig
 from speechada.models.discriminator import DiscriminatorConfig
@@ -39,7 +39,7 @@ def task(dropout=0.0, **augment):
         generator=GeneratorConfig([1, 1], [[2, 3, 3, 2, 2], [3, 3, 3, 2, 2]]),
         discriminator=DiscriminatorConfig([1, 1], [[2, 4, 4, 2, 2]], CROP),
     )
-    return SpeechTask(model, CLASSES, AugmentConfig(**augment))
+    return ResNetTask(model, CLASSES, AugmentConfig(**augment))
 
 
 def dataset(name, lengths, labelled=True):

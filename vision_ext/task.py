@@ -34,12 +34,12 @@ class ImageTask(Task):
         with torch.device("meta"):
             self.feature_width = new_classifier(model, shape, classes).output.in_features
 
-    def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
+    def loss(self, model: nn.Module, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
         wanted = torch.tensor(labels)[:, 0].to(outputs.logits.device, non_blocking=True)
         return nn.functional.cross_entropy(outputs.logits[:, 0], wanted, reduction="none")
 
-    def pseudo_labels(self, outputs: Outputs) -> tuple[list[Label], Tensor]:
-        confidences, guesses = outputs.logits[:, 0].softmax(-1).max(-1)
+    def guess(self, model: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
+        confidences, guesses = model(batch.inputs, batch.lengths).logits[:, 0].softmax(-1).max(-1)
         return [(guess,) for guess in guesses.tolist()], confidences
 
     def example_classes(self, logits: Tensor, batch: Batch) -> Tensor:

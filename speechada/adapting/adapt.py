@@ -9,8 +9,8 @@ from speechada.adapting.choices import BASELINE_SETTINGS, Supervision, pretraine
 from speechada.adapting.estimate import in_words, seconds_per_utterance
 from speechada.adapting.publish import publish
 from speechada.adapting.verdict import SOURCE, pick, verdict
-from speechada.asr.card import read_card
 from speechada.asr.data import chosen_lexicon, load_splits, reading_once
+from speechada.asr.families.resnet_bigru.family import ResNetFamily
 from speechada.asr.schema import SpeechConfig
 from speechada.comparison.plan import Planned, plan_runs
 from speechada.comparison.rows import Preset, Row
@@ -76,7 +76,7 @@ def _candidates(
     else:
         fixed = config.model.name if "model" in overrides else None
         if config.source_model:
-            fixed = fixed or read_card(Path(config.source_model)).model.name
+            fixed = fixed or ResNetFamily(config.source_model, None, hardware).card.model.name
         common = sizes(splits, hardware.device.type == "cuda", fixed)
         baseline = {**BASELINE_SETTINGS, "method": supervision.baseline}
     common |= {key: value for key, value in overrides.items() if key.split(".")[0] != "method"}

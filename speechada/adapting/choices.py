@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from speechada.asr.pretrained.naming import DEFAULT
+from speechada.asr.families.hf_ctc.settings import DEFAULT
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.utterance import Splits
 

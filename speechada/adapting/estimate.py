@@ -2,23 +2,18 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from statistics import mean
 
 import numpy as np
 import torch
 
-from speechada.asr.card import read_card
-from speechada.asr.pretrained.backbone import Backbone
+from speechada.asr.families.registry import family_for
 from speechada.asr.schema import SpeechConfig
 from speechada.audio.reading import SAMPLE_RATE
-from speechada.audio.spectrogram import log_spectrogram
 from speechada.corpora.utterance import Utterance
-from speechada.models.resnet_bigru import ResNetBiGRU
 from speechada.training.hardware import Hardware
 
 _BATCH = 8
-_CLASSES = 40
 _REST_OF_A_STEP = 1.4
 """Padding, augmentation, the loss and the optimiser, over the bare passes."""
 
@@ -26,14 +21,8 @@ _REST_OF_A_STEP = 1.4
 def seconds_per_utterance(config: SpeechConfig, utterances: Sequence[Utterance], hardware: Hardware) -> float:
     """Roughly what one utterance of the mean length adds to a training step."""
     samples = np.zeros(round(mean(each.duration for each in utterances) * SAMPLE_RATE), np.float32)
-    network: torch.nn.Module
-    if config.pretrained:
-        backbone = Backbone(config.source_model or config.model.checkpoint, config.model, hardware)
-        network, features = backbone.new_model(backbone.checkpoint.tokens), backbone.hidden(samples)
-    else:
-        model = read_card(Path(config.source_model)).model if config.source_model else config.model
-        network = ResNetBiGRU(model.recogniser, model.spectrogram.bins, _CLASSES)
-        features = log_spectrogram(samples, model.spectrogram)
+    family = family_for(config.model)(config.source_model, config.model, hardware)
+    network, features = family.task(family.card, config.augment, []).new_model(), family.features(samples)
     network.to(hardware.device)
     frames = features.shape[-1]
     inputs = torch.ones(_BATCH, *features.shape, device=hardware.device)

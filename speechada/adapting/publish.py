@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from speechada.asr.card import read_card
-from speechada.asr.model_folder import load_generator, load_lexicon, load_network, save_model
-from speechada.asr.pretrained.naming import is_pretrained
+import torch
+
+from speechada.asr.families.registry import open_model, read_any_card
+from speechada.asr.model_folder import load_generator, load_lexicon, save_model
 from speechada.files import atomic, remove, write_json
 from speechada.report.page import write_run_report
+from speechada.training.hardware import Hardware
 
 _COPIED = ("config.yaml", "metrics.jsonl", "checkpoints", "source_model", "test")
 
@@ -21,10 +23,7 @@ def publish(folder: Path, winner: Path, mapper: Path, results: dict[str, Any]) -
     for origin in [*(winner / name for name in _COPIED), mapper / "illustrations"]:
         if origin.exists():
             _copy(origin, folder)
-    if is_pretrained(winner / "model"):
-        _copy(winner / "model", folder)
-    else:
-        _save_with_generators(folder / "model", winner / "model", mapper / "model")
+    _save_with_generators(folder / "model", winner / "model", mapper / "model")
     write_run_report(folder, results)
     write_json(folder / "results.json", results)
 
@@ -35,7 +34,8 @@ def _copy(origin: Path, folder: Path) -> None:
 
 
 def _save_with_generators(folder: Path, model: Path, mapper: Path) -> None:
-    mapping = read_card(mapper)
-    card = replace(read_card(model), spectrum_shift=mapping.spectrum_shift)
-    generators = {name: load_generator(mapper, mapping, name) for name in mapping.generators}
-    save_model(folder, card, load_network(model, card), generators, load_lexicon(model))
+    cpu = Hardware(torch.device("cpu"))
+    family, mapping = open_model(model, cpu), read_any_card(mapper)
+    generators = {name: load_generator(open_model(mapper, cpu), name) for name in mapping.generators}
+    card = replace(family.card, spectrum_shift=mapping.spectrum_shift)
+    save_model(folder, family, card, family.load(card), generators, load_lexicon(model))

@@ -1,12 +1,12 @@
 """A model folder's `model.json`: all that is needed, beside the weights, to use the model."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from speechada.asr.decoding import DecodingConfig
-from speechada.asr.task import ModelConfig
+from speechada.asr.decoding.settings import DecodingConfig
 from speechada.asr.units import Units
 from speechada.errors import InputError
 from speechada.files import write_json
@@ -18,10 +18,13 @@ FORMAT = 1
 FILE = "model.json"
 
 T = TypeVar("T")
+C = TypeVar("C", bound="Card")
 
 
 @dataclass
-class BaseCard:
+class Card:
+    """What every family stores. Each adds fields of its own."""
+
     kind: str = ""
     tokens: list[str] = checked(
         [], lambda tokens: all(isinstance(t, str) for t in tokens), "a list of strings"
@@ -32,6 +35,15 @@ class BaseCard:
     decoding: DecodingConfig = field(default_factory=DecodingConfig)
     summed: list[list[int]] = checked([], valid_sizes, "a list of [classes, width]")
     """The discriminators whose logits are added to the recogniser's, as Improved ADDA has it."""
+    generators: dict[str, str] = field(default_factory=dict)
+    """The kind of each generator in the folder, by direction."""
+    spectrum_shift: list[float] = field(default_factory=list)
+    """The target's mean log spectrum less the source's, where the networks never see it."""
+
+    @property
+    def input_moments(self) -> list[list[float]] | None:
+        """For `Normaliser`: None where the network is trained on normalised features."""
+        return None
 
     @property
     def symbols(self) -> list[str]:
@@ -44,25 +56,12 @@ class BaseCard:
         return symbol.upper() if capitals and fold(symbol.upper()) == symbol else symbol
 
 
-@dataclass
-class Card(BaseCard):
-    kind: str = one_of("resnet_bigru")
-    model: ModelConfig = field(default_factory=ModelConfig)
-    generators: dict[str, str] = field(default_factory=dict)
-    """The kind of each generator in the folder, by direction."""
-    spectrum_shift: list[float] = field(default_factory=list)
-    """The target's mean log spectrum less the source's, which the networks never see."""
-
-
-def write_card(card: BaseCard, folder: Path) -> None:
+def write_card(card: Card, folder: Path) -> None:
     write_json(folder / FILE, {"format": FORMAT, **asdict(card)})
 
 
-def read_card(folder: Path) -> Card:
-    return read_card_as(Card, folder)
-
-
-def read_card_as(schema: type[T], folder: Path) -> T:
+def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
+    """`schemas` has the class of each kind of card that may be there."""
     path = folder / FILE
     if not path.is_file():
         if (folder / "model" / FILE).is_file():
@@ -74,9 +73,11 @@ def read_card_as(schema: type[T], folder: Path) -> T:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
         if (found := stored.pop("format")) != FORMAT:
             raise InputError(f"its format is {found}, and this speechada reads {FORMAT}. Upgrade speechada.")
-        if stored.get("kind") == "image_classifier":
+        if (kind := stored.get("kind")) == "image_classifier":
             raise InputError("it is a model of images, not a speech recogniser.")
-        card = _build(schema, stored)
+        if kind not in schemas:
+            raise InputError(f"kind is {kind}, but must be one of {', '.join(schemas)}.")
+        card = _build(schemas[kind], stored)
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None

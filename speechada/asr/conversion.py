@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import soundfile
@@ -16,19 +17,18 @@ import torch
 from torch import Tensor, nn
 
 from speechada.asr.audio_arguments import gather_audio
-from speechada.asr.card import FILE, Card, read_card
+from speechada.asr.card import FILE, Card
+from speechada.asr.families.family import SpectrogramFamily
+from speechada.asr.families.registry import open_model
 from speechada.asr.model_folder import load_generator
 from speechada.asr.normalising import Normaliser
-from speechada.asr.pretrained.naming import is_pretrained
-from speechada.audio.inversion import apply_change
 from speechada.audio.pieces import pieces
 from speechada.audio.reading import SAMPLE_RATE, AudioError
-from speechada.audio.spectrogram import log_spectrogram
 from speechada.corpora.manifest import write_manifest
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.files import atomic, remove
-from speechada.training.hardware import pick_device
+from speechada.training.hardware import Hardware, pick_device
 from speechada.training.progress import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNOREC
 class Converter:
     """One of a model's generators, with what it takes to hear its output."""
 
+    family: SpectrogramFamily[Any]
     card: Card
     generator: nn.Module
     direction: str
@@ -55,12 +56,11 @@ class Converter:
         return self.generator(features[None].to(device), torch.tensor([features.shape[-1]]))[0].float().cpu()
 
     def audio(self, samples: np.ndarray, normalise: Normaliser, speaker: str) -> np.ndarray:
-        config = self.card.model.spectrogram
-        features = normalise(speaker, log_spectrogram(samples, config))
-        # What a step of one in log power becomes in each bin, whichever normalisation the model has.
-        scale = normalise(speaker, torch.tensor([0.0, 1.0]).expand(config.bins, 2)).diff()
+        features = normalise(speaker, self.family.features(samples))
+        # What a step of one in the features becomes in each bin, whichever normalisation the model has.
+        scale = normalise(speaker, torch.tensor([0.0, 1.0]).expand(len(features), 2)).diff()
         shift = _SHIFT_SIGNS[self.direction] * torch.tensor(self.card.spectrum_shift or [0.0])
-        return apply_change(samples, (self.mapped(features) - features) / scale + shift[:, None], config)
+        return self.family.changed(samples, (self.mapped(features) - features) / scale + shift[:, None])
 
 
 def convert(
@@ -80,7 +80,9 @@ def convert(
     utterances = gather_audio(paths, where, Path(data_root) if data_root else None, skip_bad)
     folder, manifest = Path(out) / "audio", Path(out) / "manifest.csv"
     with _claimed(folder, manifest), progress_bar("convert", 0, len(utterances)) as show:
-        normalise = Normaliser(converter.card.normalise, _speech(utterances, converter.card))
+        normalise = Normaliser(
+            converter.card.normalise, _speech(utterances, converter), converter.card.input_moments
+        )
         names = file_names(utterance.id for utterance in utterances)
         converted = []
         for done, (utterance, name) in enumerate(zip(utterances, names, strict=True), 1):
@@ -118,19 +120,17 @@ def file_names(ids: Iterable[str]) -> Iterator[str]:
 def _load(folder: Path, direction: str, device: str) -> Converter:
     if direction not in _SHIFT_SIGNS:
         raise InputError(f"{direction!r} is not a direction. Use {' or '.join(_SHIFT_SIGNS)}.")
-    if is_pretrained(folder):
-        raise InputError(
-            f"{folder} is no folder of a spectrogram model. A pretrained model has no generator of audio."
-        )
-    card = read_card(folder)
+    family = cast("SpectrogramFamily[Any]", open_model(folder, Hardware(pick_device(device))))
+    card = family.card
     if card.generators and direction not in card.generators:
         other = " or ".join(card.generators)
         raise InputError(f"{folder} has no {direction} generator. Use --direction {other}.")
-    if len(card.spectrum_shift) not in (0, card.model.spectrogram.bins):
+    generator = load_generator(family, direction).to(family.hardware.device)
+    if len(card.spectrum_shift) not in (0, len(family.centres)):
         raise InputError(
             f"{folder / FILE}: spectrum_shift needs one value for each bin. Copy the model again."
         )
-    return Converter(card, load_generator(folder, card, direction).to(pick_device(device)), direction)
+    return Converter(family, card, generator, direction)
 
 
 @contextmanager
@@ -149,11 +149,11 @@ def _claimed(folder: Path, manifest: Path) -> Iterator[None]:
         raise
 
 
-def _speech(utterances: Sequence[Utterance], card: Card) -> Iterator[tuple[str, Tensor]]:
+def _speech(utterances: Sequence[Utterance], converter: Converter) -> Iterator[tuple[str, Tensor]]:
     for utterance in utterances:
         with suppress(AudioError):  # Reported when its turn comes to be converted.
             for samples in pieces(utterance):
-                yield utterance.speaker, log_spectrogram(samples, card.model.spectrogram)
+                yield utterance.speaker, converter.family.features(samples)
 
 
 def _write(utterance: Utterance, path: Path, converter: Converter, normalise: Normaliser) -> Utterance:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -10,10 +11,11 @@ from torch import Tensor, nn
 
 from speechada.asr.card import Card
 from speechada.asr.conversion import Converter, file_names
+from speechada.asr.families.family import SpectrogramFamily
 from speechada.asr.normalising import Normaliser
 from speechada.audio.inversion import below_peak
 from speechada.audio.reading import SAMPLE_RATE
-from speechada.audio.spectrogram import HOP, log_spectrogram
+from speechada.audio.spectrogram import HOP
 from speechada.corpora.utterance import Utterance
 from speechada.files import atomic
 
@@ -29,6 +31,7 @@ _INK = "#333b45"
 
 def illustrate(
     folder: Path,
+    family: SpectrogramFamily[Any],
     card: Card,
     generators: Mapping[str, nn.Module],
     examples: Mapping[str, Sequence[tuple[Utterance, np.ndarray]]],
@@ -39,16 +42,15 @@ def illustrate(
     """
     if not generators:
         return
-    converters = {name: Converter(card, generator, name) for name, generator in generators.items()}
+    converters = {name: Converter(family, card, generator, name) for name, generator in generators.items()}
     shown = [(domain, *example) for domain, some in examples.items() for example in some]
     names = file_names(utterance.id for _, utterance, _ in shown)
-    config = card.model.spectrogram
     with atomic(folder) as scratch:
         scratch.mkdir()
         for number, ((domain, utterance, whole), name) in enumerate(zip(shown, names, strict=True), 1):
             samples, other = whole[: SECONDS * SAMPLE_RATE], _OTHER[domain]
-            spectrogram = log_spectrogram(samples, config)
-            normalise = Normaliser(card.normalise, [(utterance.speaker, spectrogram)])
+            spectrogram = family.features(samples)
+            normalise = Normaliser(card.normalise, [(utterance.speaker, spectrogram)], card.input_moments)
             panels = {f"Real {domain} speech": (real := normalise(utterance.speaker, spectrogram))}
             clips = {"a As recorded": below_peak(samples)}
             if there := converters.get(f"{domain}_to_{other}"):
@@ -56,7 +58,7 @@ def illustrate(
                 clips[f"b Mapped to the {other}"] = there.audio(samples, normalise, utterance.speaker)
                 if back := converters.get(f"{other}_to_{domain}"):
                     panels[f"Cycled back to the {domain}"] = back.mapped(mapped)
-            picture = _draw(panels, config.centres())
+            picture = _draw(panels, family.centres)
             picture.save(scratch / f"{number} {domain.title()} utterance {name}.png", compress_level=3)
             for caption, clip in clips.items():
                 soundfile.write(scratch / f"{number}{caption}.wav", clip, SAMPLE_RATE)

@@ -1,55 +1,53 @@
-"""Writing and reading the files of a model folder."""
+"""The files that a model folder has, whatever its family."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
 from speechada.asr.card import Card, write_card
+from speechada.asr.families.family import Family, SpectrogramFamily
 from speechada.corpora.lexicon import Lexicon, read_lexicon
 from speechada.errors import InputError
 from speechada.files import atomic
-from speechada.methods.logit_discriminator import unwrapped, wrapped
-from speechada.models.generator import Generator
-from speechada.models.resnet_bigru import ResNetBiGRU
+from speechada.methods.logit_discriminator import unwrapped
 from speechada.training.weights import load_weights, save_weights
 
-_WEIGHTS = "model.safetensors"
 _LEXICON = "lexicon.txt"
 
 
 def save_model(
-    folder: Path, card: Card, network: nn.Module, generators: Mapping[str, nn.Module], lexicon: Lexicon | None
+    folder: Path,
+    family: Family[Any],
+    card: Card,
+    network: nn.Module,
+    generators: Mapping[str, nn.Module],
+    lexicon: Lexicon | None,
 ) -> None:
+    """Generators of anything but spectrograms make nothing that one could hear, so they are not kept."""
+    kept = generators if isinstance(family, SpectrogramFamily) else {}
+    kinds = {direction: str(generator.kind) for direction, generator in kept.items()}
     with atomic(folder) as scratch:
         scratch.mkdir()
-        kinds = {direction: str(generator.kind) for direction, generator in generators.items()}
         write_card(replace(card, generators=kinds, summed=unwrapped(network)[1]), scratch)
-        save_weights(network, scratch / _WEIGHTS)
-        for direction, generator in generators.items():
+        family.write(scratch, card, network)
+        for direction, generator in kept.items():
             save_weights(generator, scratch / f"{direction}.safetensors")
-        save_lexicon(scratch, lexicon)
+        if lexicon:
+            lines = (f"{word} {' '.join(phones)}\n" for word, phones in lexicon.items())
+            (scratch / _LEXICON).write_text("".join(lines), encoding="utf-8")
 
 
-def save_lexicon(folder: Path, lexicon: Lexicon | None) -> None:
-    if lexicon:
-        lines = (f"{word} {' '.join(phones)}\n" for word, phones in lexicon.items())
-        (folder / _LEXICON).write_text("".join(lines), encoding="utf-8")
-
-
-def load_network(folder: Path, card: Card) -> nn.Module:
-    encoder = ResNetBiGRU(card.model.recogniser, card.model.spectrogram.bins, len(card.tokens) + 1)
-    network = wrapped(encoder, card.summed)
-    load_weights(network, folder / _WEIGHTS)
-    return network.eval()
-
-
-def load_generator(folder: Path, card: Card, direction: str) -> Generator:
+def load_generator(family: Family[Any], direction: str) -> nn.Module:
+    card = family.card
+    if not isinstance(family, SpectrogramFamily):
+        raise InputError(f"{family.name} does not hear spectrograms, so it has no generator of audio.")
     if direction not in card.generators:
-        raise InputError(f"{folder} has no generator. Only the cycle methods, such as acal, train one.")
-    generator = Generator(card.model.generator, card.model.spectrogram.centres(), card.generators[direction])
-    load_weights(generator, folder / f"{direction}.safetensors")
+        raise InputError(f"{family.name} has no generator. Only the cycle methods, such as acal, train one.")
+    generator = family.new_generator(card, card.generators[direction])
+    load_weights(generator, Path(str(family.name), f"{direction}.safetensors"))
     return generator.eval()
 
 

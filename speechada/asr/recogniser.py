@@ -4,21 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from torch import Tensor, nn
 
-from speechada.asr.card import BaseCard, Card, read_card
-from speechada.asr.decoding import decode
-from speechada.asr.model_folder import load_network
+from speechada.asr.card import Card
+from speechada.asr.families.family import Family
+from speechada.asr.families.registry import open_model
 from speechada.asr.normalising import Normaliser
-from speechada.asr.pretrained import folder as pretrained
-from speechada.asr.pretrained.backbone import Backbone
-from speechada.asr.pretrained.naming import is_pretrained
-from speechada.asr.pretrained.settings import PretrainedConfig
 from speechada.audio.pieces import pieces
 from speechada.audio.reading import audio_info
-from speechada.audio.spectrogram import log_spectrogram
 from speechada.corpora.utterance import Utterance
 from speechada.training.hardware import Hardware, pick_device
 
@@ -26,30 +21,21 @@ _HELD_VALUES = 4_000_000
 
 
 class Recogniser:
-    def __init__(self, card: BaseCard, network: nn.Module, backbone: Backbone | None = None) -> None:
+    def __init__(self, family: Family[Any], card: Card, network: nn.Module) -> None:
         self.card = card
         self.network = network
-        self._backbone = backbone
+        self.family = family
 
     @classmethod
     def load(
         cls, folder: str | os.PathLike[str], *, device: str = "auto", beam: int | None = None
     ) -> "Recogniser":
         """Open a model folder, or a Hugging Face name or folder. `beam` replaces its beam width."""
-        hardware = Hardware(pick_device(device))
-        if is_pretrained(folder):
-            name = Path(folder).expanduser().as_posix()
-            share = (pretrained.stored_card(name) or pretrained.PretrainedCard()).frozen_share
-            backbone = Backbone(name, PretrainedConfig(frozen_share=share, rank=1), hardware)
-            given = pretrained.card_of(backbone)
-            loaded = cls(given, pretrained.load_network(backbone, given), backbone)
-        else:
-            card = read_card(Path(folder))
-            loaded = cls(card, load_network(Path(folder), card))
+        family = open_model(folder, Hardware(pick_device(device)))
+        card = family.card
         if beam is not None:
-            loaded.card.decoding = loaded.card.decoding.with_beam(beam)
-        loaded.network.to(hardware.device)
-        return loaded
+            card.decoding = card.decoding.with_beam(beam)
+        return cls(family, card, family.load(card).to(family.hardware.device))
 
     def transcribe(self, path: str | os.PathLike[str]) -> str:
         """The text of an audio file of any length. Phones are separated by spaces."""
@@ -62,9 +48,14 @@ class Recogniser:
         for _, heard in groupby(self._decode_pieces(utterances), key=lambda pair: pair[0]):
             yield [symbol for _, piece in heard for symbol in (*between, *piece)][len(between) :]
 
+    def decode(self, inputs: Sequence[Tensor], lengths: Sequence[int]) -> list[list[str]]:
+        """What the model writes for each of the normalised features, `[width, time]`."""
+        found = self.family.decode(self.card, self.network, inputs, lengths)
+        return [self.family.symbols(self.card, each.tokens) for each in found]
+
     def _decode_pieces(self, utterances: Sequence[Utterance]) -> Iterator[tuple[int, list[str]]]:
         speech = ((utterances[number].speaker, piece) for number, piece in self._features(utterances))
-        normalise = Normaliser(self.card.normalise, speech, getattr(self.card, "moments", None))
+        normalise = Normaliser(self.card.normalise, speech, self.card.input_moments)
         held: list[tuple[int, Tensor]] = []
         values = 0
         for number, piece in self._features(utterances):
@@ -78,15 +69,8 @@ class Recogniser:
     def _features(self, utterances: Sequence[Utterance]) -> Iterator[tuple[int, Tensor]]:
         for number, utterance in enumerate(utterances):
             for samples in pieces(utterance):
-                if self._backbone:
-                    yield number, self._backbone.hidden(samples, self.card.decoding.warps)
-                else:
-                    yield number, log_spectrogram(samples, cast(Card, self.card).model.spectrogram)
+                yield number, self.family.features(samples, self.card.decoding.warps)
 
     def _decode(self, held: list[tuple[int, Tensor]]) -> Iterator[tuple[int, list[str]]]:
-        card, inputs = self.card, [piece for _, piece in held]
-        lengths = [piece.shape[-1] for piece in inputs]
-        centres = card.model.spectrogram.centres() if isinstance(card, Card) else None
-        labels = decode(self.network, inputs, lengths, card.decoding, centres)
-        for (number, _), label in zip(held, labels, strict=True):
-            yield number, [card.tokens[token - 1] for token in label]
+        written = self.decode([piece for _, piece in held], [piece.shape[-1] for _, piece in held])
+        return zip((number for number, _ in held), written, strict=True)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from speechada.asr.decoding import DecodingConfig
-from speechada.asr.pretrained.folder import stored_card
-from speechada.asr.pretrained.naming import is_hub_name, is_pretrained
-from speechada.asr.pretrained.settings import PretrainedConfig
+from speechada.asr.decoding.settings import DecodingConfig
+from speechada.asr.families.family import SpectrogramFamily
+from speechada.asr.families.pretrained.family import PretrainedFamily
+from speechada.asr.families.pretrained.naming import is_hub_name, is_pretrained
+from speechada.asr.families.registry import family_for
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.channel import CHANNELS
 from speechada.errors import InputError
@@ -78,7 +79,7 @@ class SpeechConfig(RunConfig):
 
     @property
     def pretrained(self) -> bool:
-        return isinstance(self.model, PretrainedConfig)
+        return family_for(self.model).pretrained
 
     @property
     def gains_from_bf16(self) -> bool:
@@ -86,13 +87,19 @@ class SpeechConfig(RunConfig):
 
     def settle(self) -> None:
         """A pretrained model is the source model, unless it must first get a head of phones."""
-        if not self.pretrained:
+        family = family_for(self.model)
+        if not issubclass(family, PretrainedFamily):
             return
+        if self.augment.warp != [1, 1] and not issubclass(family, SpectrogramFamily):
+            raise InputError(
+                "augment.warp needs spectrograms, and this model's lower layers are computed once. "
+                "Use augment.source_warp, which gives each source utterance one warp."
+            )
         name = self.source_model or self.model.checkpoint
         if not is_pretrained(name):
             raise InputError(f"{name} is neither a Hugging Face name nor a folder with config.json.")
         implied = self.units == "auto" and (self.lexicon or self.phone_set or self.phone_map)
-        has_phones = (card := stored_card(name)) and card.units.kind == "phones"
+        has_phones = (card := family.stored_card(name)) and card.units.kind == "phones"
         if (self.units == "phones" or implied) and not has_phones:
             self.source_model, self.model.checkpoint = None, name
         else:

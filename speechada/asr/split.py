@@ -10,7 +10,7 @@ from torch import Tensor
 
 from speechada.asr.features import Features
 from speechada.asr.normalising import Normaliser
-from speechada.asr.transcripts import Symbols
+from speechada.asr.units import Symbols
 from speechada.corpora.problems import counted
 from speechada.corpora.utterance import Utterance
 

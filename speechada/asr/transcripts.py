@@ -2,18 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from speechada.asr.schema import SpeechConfig
-from speechada.asr.units import METRICS, Units
-from speechada.corpora.checks import frames_needed
+from speechada.asr.units import METRICS, Symbols, Units
 from speechada.corpora.problems import counted, some
-from speechada.corpora.utterance import Splits, Utterance
+from speechada.corpora.utterance import Splits
 from speechada.errors import InputError
 
 logger = logging.getLogger(__name__)
-
-Symbols = tuple[str, ...] | None
 
 
 def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) -> Units:
@@ -48,21 +45,6 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
             f"the first at {lacking[0].origin or lacking[0].id}. {cure}."
         )
     return units
-
-
-def too_short(
-    utterances: Sequence[Utterance], transcripts: Sequence[Symbols], lengths: Sequence[int], stride: int
-) -> dict[int, str]:
-    """A message for each item that has fewer output frames than CTC needs for its transcript."""
-    return {
-        item: f"{utterance.origin or utterance.audio}: {utterance.id} is too short for its transcript: "
-        f"{utterance.duration:.2f} s give {-(-length // stride)} frames, "
-        f"and {frames_needed(symbols)} are needed"
-        for item, (utterance, symbols, length) in enumerate(
-            zip(utterances, transcripts, lengths, strict=True)
-        )
-        if symbols and frames_needed(symbols) > -(-length // stride)
-    }
 
 
 def new_symbols(transcripts: Iterable[Symbols], known: Iterable[str]) -> Counter[str]:

@@ -9,6 +9,9 @@ from speechada.scoring.phones import PHONE_MAPS, map_phones
 from speechada.text.orthography import normalise
 from speechada.training.settings import one_of
 
+Symbols = tuple[str, ...] | None
+"""A transcript, if there is one."""
+
 METRICS = {"phones": ("PER",), "characters": ("CER", "WER")}
 _TRAINING_MAPS = {48: "timit48", 39: "timit39_kaldi"}
 

@@ -47,11 +47,6 @@ class Experiment(ABC):
         self.workplace = workplace
 
     @classmethod
-    def of(cls, config: Any, workplace: Workplace) -> "Experiment":
-        """A task with several kinds of experiment picks one here."""
-        return cls(config, workplace)
-
-    @classmethod
     def suited(cls, recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
         """The recipe as it should be read under these overrides."""
         return recipe

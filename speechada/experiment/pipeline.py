@@ -51,7 +51,7 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
             processes.wait()
             with folder.logging():
                 workplace = Workplace(folder, hardware, processes, config.checkpoint_every, config.accumulate)
-                experiment = find_experiment(config.task).of(config, workplace)
+                experiment = find_experiment(config.task)(config, workplace)
                 stages = Stages(config, experiment)
                 stages.check()
                 yield experiment, stages

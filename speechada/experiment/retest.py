@@ -19,7 +19,7 @@ def retest(config: RunConfig) -> tuple[Experiment, dict[str, Score]]:
     # As a source model, the folder brings its own tokens, features and warps, whatever the config's method.
     config.source_model = str(folder.path / "model")
     hardware = set_up_hardware(config.device, config.precision, cpu_bf16=config.gains_from_bf16)
-    experiment = find_experiment(config.task).of(config, Workplace(folder, hardware))
+    experiment = find_experiment(config.task)(config, Workplace(folder, hardware))
     model = experiment.load_source(folder.path / "model").to(hardware.device).eval()
     return experiment, {
         split: experiment.predict(model, split, "source") for split in experiment.scored_splits

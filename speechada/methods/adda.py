@@ -117,7 +117,7 @@ class Adda(CoupledMethod):
         losses = {
             f"task/{name}": weight * loss
             for name, weight in (("source", config.source_weight), ("target", config.target_weight))
-            if weight and (loss := labelled_loss(task, outputs[name], x[name])) is not None
+            if weight and (loss := labelled_loss(task, self.model, outputs[name], x[name])) is not None
         }
         return h_s, self._examples([x[name] for name in shared], [outputs[name] for name in shared]), losses
 

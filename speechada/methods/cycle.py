@@ -98,8 +98,7 @@ class Cycle(Method):
         x_t = join([batches["target"] for batches in islice(coming, steps)])
 
         def confidence() -> float:
-            heard = self.source_model(mapped(self.g_ts, x_t).inputs, x_t.lengths)
-            return self.task.pseudo_labels(heard)[1].mean().item()
+            return self.task.guess(self.source_model, mapped(self.g_ts, x_t))[1].mean().item()
 
         self.task.search_generator(self.g_ts, confidence)
 

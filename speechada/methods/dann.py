@@ -49,7 +49,7 @@ class Dann(Method):
         strength = config.adversarial_weight * math.tanh(5 * step / self.schedule.steps)
         losses = {}
         for name, weight, sign in (("source", config.source_weight, -1), ("target", config.target_weight, 1)):
-            if weight and (loss := labelled_loss(task, outputs[name], x[name])) is not None:
+            if weight and (loss := labelled_loss(task, self.model, outputs[name], x[name])) is not None:
                 losses[f"task/{name}"] = weight * loss
             is_source = self._judged(outputs[name], x[name], strength)
             losses[f"domain/{name}"] = x[name].mean(softplus(sign * is_source).mean(1))

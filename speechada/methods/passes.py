@@ -47,19 +47,21 @@ def task_losses(task: Task, model: nn.Module, terms: Terms) -> dict[str, Tensor]
     losses = {}
     for name, outputs in joined_pass(model, shown).items():
         batch = shown[name]
-        losses[name] = terms[name][0] * batch.mean(task.loss(outputs, cast("Sequence[Label]", batch.labels)))
+        each = task.loss(model, outputs, cast("Sequence[Label]", batch.labels))
+        losses[name] = terms[name][0] * batch.mean(each)
     return losses
 
 
-def labelled_loss(task: Task, outputs: Outputs, batch: Batch) -> Tensor | None:
+def labelled_loss(task: Task, model: nn.Module, outputs: Outputs, batch: Batch) -> Tensor | None:
     """L_task on the labelled items of a batch that has already been through the model."""
     rows = [row for row, label in enumerate(batch.labels) if label is not None]
     if not rows:
         return None
     index = torch.tensor(rows)
-    logits = outputs.logits[index.to(outputs.logits.device, non_blocking=True)]
-    known, kept = batch.select(rows), Outputs(logits, outputs.lengths[index])
-    return known.mean(task.loss(kept, cast("Sequence[Label]", known.labels)))
+    on_device = index.to(outputs.logits.device, non_blocking=True)
+    features = None if outputs.features is None else outputs.features[on_device]
+    known, kept = batch.select(rows), Outputs(outputs.logits[on_device], outputs.lengths[index], features)
+    return known.mean(task.loss(model, kept, cast("Sequence[Label]", known.labels)))
 
 
 def at_positions(values: Tensor, positions: Tensor) -> Tensor:
@@ -84,7 +86,7 @@ def pseudo_labelled(
         return batch
     heard = batch.select(rows) if generator is None else mapped(generator, batch.select(rows))
     with frozen(teacher):
-        guesses, confidences = task.pseudo_labels(teacher(heard.inputs, heard.lengths))
+        guesses, confidences = task.guess(teacher, heard)
     labels = list(batch.labels)
     for row, guess, confidence in zip(rows, guesses, confidences.tolist(), strict=True):
         if confidence >= threshold:

@@ -29,11 +29,11 @@ class Task(ABC):
     """The width of its `Outputs.features`."""
 
     @abstractmethod
-    def loss(self, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
-        """The loss of each item, `[batch]`."""
+    def loss(self, model: nn.Module, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
+        """The loss of each item, `[batch]`. `outputs` are `model`'s, which may have a decoder yet to run."""
 
     @abstractmethod
-    def pseudo_labels(self, outputs: Outputs) -> tuple[list[Label], Tensor]:
+    def guess(self, model: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
         """The model's best guess for each item, and its confidence from 0 to 1, `[batch]`."""
 
     @abstractmethod

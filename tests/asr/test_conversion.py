@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 from scipy import signal
 
-from speechada.asr.card import Card
 from speechada.asr.conversion import convert, file_names
+from speechada.asr.families.resnet_bigru.family import ResNetCard, ResNetFamily
+from speechada.asr.families.resnet_bigru.task import ModelConfig
 from speechada.asr.illustrations import illustrate
 from speechada.asr.model_folder import save_model
-from speechada.asr.task import ModelConfig
 from speechada.cli.main import main
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
@@ -20,6 +20,7 @@ from speechada.models.discriminator import DiscriminatorConfig
 from speechada.models.generator import Generator
 from speechada.models.resnet_bigru import RecogniserConfig
 from speechada.models.unet import GeneratorConfig
+from speechada.training.hardware import Hardware
 
 RATE = 16000
 BOTH = ("source_to_target", "target_to_source")
@@ -29,6 +30,7 @@ MODEL = ModelConfig(
     generator=GeneratorConfig(**SIZES),
     discriminator=DiscriminatorConfig(**SIZES),
 )
+FAMILY = ResNetFamily(None, MODEL, Hardware(torch.device("cpu")))
 
 
 def identities(directions=BOTH):
@@ -37,7 +39,9 @@ def identities(directions=BOTH):
 
 
 def make_model(folder, directions=BOTH, **card):
-    save_model(folder, Card(model=MODEL, **card), torch.nn.Linear(1, 1), identities(directions), None)
+    save_model(
+        folder, FAMILY, ResNetCard(model=MODEL, **card), torch.nn.Linear(1, 1), identities(directions), None
+    )
     return folder
 
 
@@ -188,8 +192,8 @@ def test_illustrations_show_what_the_generators_allow(tmp_path, directions, pane
         "source": [(Utterance("../$x$<b>", Path(), "m", 7), noise(7))],
         "target": [(Utterance("t", Path(), "f", 0.02), noise(0.02))],
     }
-    illustrate(tmp_path / "none", Card(model=MODEL), {}, examples)
-    illustrate(tmp_path / "some", Card(model=MODEL), identities(directions), examples)
+    illustrate(tmp_path / "none", FAMILY, ResNetCard(model=MODEL), {}, examples)
+    illustrate(tmp_path / "some", FAMILY, ResNetCard(model=MODEL), identities(directions), examples)
     assert [path.name for path in tmp_path.iterdir()] == ["some"]
     pictures, clips = (sorted((tmp_path / "some").glob(pattern)) for pattern in ("*.png", "*.wav"))
     assert [path.stem for path in pictures] == ["1 Source utterance __x__b_", "2 Target utterance t"]

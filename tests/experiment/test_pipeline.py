@@ -9,8 +9,8 @@ import soundfile
 import torch
 
 import speechada
-from speechada.asr.card import read_card
 from speechada.asr.model_folder import load_generator
+from speechada.asr.recogniser import Recogniser
 from speechada.corpora.manifest import write_splits
 from speechada.experiment.compose import choices
 from speechada.experiment.experiment import find_experiment
@@ -211,5 +211,5 @@ def test_acal_finds_the_warp_between_the_groups_without_labels(trained_run, tmp_
     folder, settings = trained_run
     settings = settings | {"source_model": folder / "source_model", "output_folder": tmp_path}
     speechada.train("demo", settings | {"target_labels": 0, "adapt.steps": 16, "method.generator_lr": 0})
-    generator = load_generator(tmp_path / "model", read_card(tmp_path / "model"), "source_to_target")
+    generator = load_generator(Recogniser.load(tmp_path / "model").family, "source_to_target")
     assert 1.1 < generator.factors().mean() < 1.35

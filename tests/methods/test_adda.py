@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 import speechada
-from speechada.asr.ctc import telling_frames
+from speechada.asr.decoding.ctc import telling_frames
 from speechada.experiment.compose import load_config
 from speechada.experiment.recipes import find_recipe
 from speechada.methods.logit_discriminator import Perceptron, Summed

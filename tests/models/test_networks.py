@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from speechada.asr.task import SpeechTask
+from speechada.asr.families.resnet_bigru.task import ResNetTask
 from speechada.audio.augment import AugmentConfig
 from speechada.experiment.compose import load_config
 from speechada.experiment.recipes import find_recipe
@@ -15,7 +15,7 @@ LENGTHS = st.lists(st.integers(1, 30), min_size=1, max_size=4)
 
 
 def real_task(size):
-    return SpeechTask(load_config(find_recipe("demo"), {"model": size}).model, 40, AugmentConfig())
+    return ResNetTask(load_config(find_recipe("demo"), {"model": size}).model, 40, AugmentConfig())
 
 
 SMALL = real_task("small")

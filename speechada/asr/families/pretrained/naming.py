@@ -4,8 +4,6 @@ import os
 import re
 from pathlib import Path
 
-DEFAULT = "facebook/wav2vec2-base-960h"
-
 
 def is_hub_name(text: str | os.PathLike[str]) -> bool:
     """`owner/model`, unless `owner` is a folder here: then it is a path, perhaps a mistyped one."""

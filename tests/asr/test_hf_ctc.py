@@ -12,11 +12,12 @@ import transformers
 from safetensors.torch import load_file
 
 import speechada
-from speechada.asr.ctc_experiment import CtcExperiment
-from speechada.asr.pretrained.backbone import Backbone
-from speechada.asr.pretrained.folder import card_of, save_model
-from speechada.asr.pretrained.settings import PretrainedConfig
-from speechada.asr.pretrained.task import PretrainedTask
+from speechada.asr.experiment import SpeechExperiment
+from speechada.asr.families.hf_ctc.backbone import Backbone
+from speechada.asr.families.hf_ctc.family import HfCtcFamily
+from speechada.asr.families.hf_ctc.settings import HfCtcConfig
+from speechada.asr.families.hf_ctc.task import HfCtcTask
+from speechada.asr.model_folder import save_model
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.reading import read_audio
 from speechada.corpora.manifest import write_manifest
@@ -89,7 +90,7 @@ def pipeline_text(folder, utterance):
 @pytest.mark.parametrize("form", FORMS)
 def test_the_two_halves_give_transformers_logits_whatever_else_is_in_the_batch(form, tiny_splits, tmp_path):
     whole = transformers.AutoModelForCTC.from_pretrained(write_model(tmp_path, form)).eval()
-    backbone = Backbone(str(tmp_path), PretrainedConfig(), Hardware(torch.device("cpu")))
+    backbone = Backbone(str(tmp_path), HfCtcConfig(), Hardware(torch.device("cpu")))
     clips = [read_audio(tiny_splits["source_train"][0].audio)[:size] for size in (5000, 9000)]
     hidden = [backbone.hidden(clip) for clip in clips]
     lengths = torch.tensor([each.shape[-1] for each in hidden])
@@ -127,12 +128,12 @@ def test_transformers_pipeline_gives_our_transcripts_from_the_model_folder(
 
 
 def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(hub_model, tmp_path):
-    backbone = Backbone(str(hub_model), PretrainedConfig(rank=2), Hardware(torch.device("cpu")))
-    network, clip = backbone.new_model(backbone.checkpoint.tokens), torch.randn(4000)
+    family = HfCtcFamily(str(hub_model), HfCtcConfig(rank=2), Hardware(torch.device("cpu")))
+    network, clip = family.load(family.card), torch.randn(4000)
     for parameter in network.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter)
-    save_model(tmp_path / "out", backbone, card_of(backbone), network, None)
-    hidden = backbone.hidden(clip.numpy())[None]
+    save_model(tmp_path / "out", family, family.card, network, {}, None)
+    hidden = family.features(clip.numpy())[None]
     theirs = transformers.AutoModelForCTC.from_pretrained(tmp_path / "out")(
         (clip[None] - clip.mean()) / clip.std(correction=0)
     )
@@ -150,7 +151,7 @@ def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(h
 
 @pytest.mark.parametrize(("weight", "word"), [(0, "KAT"), (0.5, "CAT")])
 def test_a_doubtful_pseudo_label_leans_to_the_transcripts_spelling(weight, word, hub_model):
-    backbone = Backbone(str(hub_model), PretrainedConfig(text_weight=weight), Hardware(torch.device("cpu")))
+    backbone = Backbone(str(hub_model), HfCtcConfig(text_weight=weight), Hardware(torch.device("cpu")))
     tokens = backbone.checkpoint.tokens
 
     def label(text):
@@ -158,8 +159,10 @@ def test_a_doubtful_pseudo_label_leans_to_the_transcripts_spelling(weight, word,
 
     heard = torch.zeros(1, 3, len(tokens) + 1)
     heard[0, [0, 0, 1, 2], label("KCAT")] = torch.tensor([0.6, 0.4, 1, 1])
-    task = PretrainedTask(backbone, tokens, AugmentConfig(), [label("CAT"), label("ACT")])
-    guesses, confidence = task.pseudo_labels(Outputs((heard + 1e-9).log(), torch.tensor([3])))
+    task = HfCtcTask(backbone, tokens, AugmentConfig(), [label("CAT"), label("ACT")])
+    guesses, confidence = task.guess(
+        lambda _, lengths: Outputs((heard + 1e-9).log(), lengths), tiny.batch(tiny.dataset("a", [3]))
+    )
     assert guesses == [label(word)]
     assert confidence.item() == pytest.approx({"KAT": 0.6, "CAT": 0.4}[word] ** (1 / 3), abs=1e-4)
 
@@ -176,7 +179,7 @@ def test_a_run_without_target_labels_is_the_same_whatever_they_say(settings, tin
     assert weights("b") == honest
 
 
-@pytest.mark.parametrize("method", choices(CtcExperiment, "method"))
+@pytest.mark.parametrize("method", choices(SpeechExperiment, "method"))
 def test_every_method_runs_on_it(method, settings, tmp_path):
     results = speechada.train("demo", settings | {"method": method, "metric": "CER", "precision": "bf16"})
     assert results["method"] == method and 0 < results["after"]["target_test"] < 1000

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.pretrained.naming import is_hub_name
+from speechada.asr.families.pretrained.naming import is_hub_name
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.errors import InputError
 

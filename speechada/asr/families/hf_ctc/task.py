@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from speechada.asr.ctc import beam_search, greedy
-from speechada.asr.pretrained.backbone import Backbone
-from speechada.asr.task import CtcTask
+from speechada.asr.decoding.ctc import beam_search, greedy
+from speechada.asr.families.hf_ctc.backbone import Backbone
+from speechada.asr.tasks.ctc import CtcTask
 from speechada.audio.augment import AugmentConfig, crop
 from speechada.text.ngrams import Ngrams
 from speechada.training.batch import Batch, Label
@@ -20,14 +20,14 @@ _TYPICAL = 0.25
 """A symbol that the n-grams find this likely costs nothing. Otherwise short guesses would always win."""
 
 
-class PretrainedTask(CtcTask):
+class HfCtcTask(CtcTask):
     """Inputs are the frozen layers' output, `[batch, width, time]`."""
 
     def __init__(
         self, backbone: Backbone, tokens: Sequence[str], augment: AugmentConfig, transcripts: Sequence[Label]
     ) -> None:
         """Pseudo-labels lean to the spellings and phrases of `transcripts`."""
-        super().__init__(len(tokens) + 1, augment, time_stride=1)
+        self.classes, self.augment, self.time_stride = len(tokens) + 1, augment, 1
         self.backbone = backbone
         self.tokens = tokens
         self.feature_width = backbone.width

@@ -9,9 +9,10 @@ import soxr
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.pretrained.adapters import AdaptedLayers, Shared
-from speechada.asr.pretrained.hub import read_checkpoint
-from speechada.asr.pretrained.settings import PretrainedConfig
+from speechada.asr.families.hf_ctc.hub import read_checkpoint
+from speechada.asr.families.hf_ctc.network import AdaptedLayers
+from speechada.asr.families.hf_ctc.settings import HfCtcConfig
+from speechada.asr.families.pretrained.lora import Shared
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.models.layers import with_more_classes
 from speechada.training.hardware import Hardware
@@ -21,7 +22,7 @@ _FEWEST_SAMPLES = 1600
 
 
 class Backbone:
-    def __init__(self, name: str, config: PretrainedConfig, hardware: Hardware) -> None:
+    def __init__(self, name: str, config: HfCtcConfig, hardware: Hardware) -> None:
         self.checkpoint = read_checkpoint(name)
         self.config = config
         self.hardware = hardware

@@ -1,0 +1,1 @@
+"""Searches, from a network's outputs to the likeliest tokens."""

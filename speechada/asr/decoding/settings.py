@@ -1,0 +1,24 @@
+"""The `decoding` keys."""
+
+from dataclasses import dataclass, replace
+
+from speechada.training.settings import between, check_fields, checked
+
+
+@dataclass
+class DecodingConfig:
+    beam: int = between(1, 1000, 1)
+    """1 is greedy decoding."""
+    warps: list[float] = checked(
+        [],
+        lambda warps: len(warps) <= 64 and all(0.5 <= w <= 2 for w in warps),
+        "up to 64 factors of 0.5 to 2",
+    )
+    """VTLN: each utterance is heard under each of these frequency warps."""
+    keep_warps: int = between(1, 64, 3)
+    """The outputs under this many warps, the most confident, are averaged."""
+
+    def with_beam(self, beam: int) -> "DecodingConfig":
+        changed = replace(self, beam=beam)
+        check_fields(changed)
+        return changed

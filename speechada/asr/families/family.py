@@ -1,0 +1,127 @@
+"""The Family contract: all that depends on the kind of a recogniser."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from speechada.asr.card import Card
+from speechada.asr.decoding.batching import in_batches
+from speechada.asr.decoding.frames import search_frames
+from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.features import FrontEnd
+from speechada.asr.split import Split
+from speechada.audio.augment import AugmentConfig
+from speechada.corpora.checks import frames_needed
+from speechada.corpora.utterance import Utterance
+from speechada.methods.logit_discriminator import unwrapped
+from speechada.models.layers import with_more_classes
+from speechada.training.batch import Label
+from speechada.training.hardware import Hardware
+from speechada.training.task import Task
+
+C = TypeVar("C", bound=Card)
+
+
+class Family(ABC, Generic[C]):
+    """A front end, a tokenizer, a network and its files. What is not abstract suits a CTC head.
+
+    An instance is opened at one model, and holds whatever the copies of that model share. The methods
+    take a card, since adaptation may give the model new tokens or another way of decoding.
+    """
+
+    card_type: ClassVar[type[Card]]
+    config_type: ClassVar[type]
+    """The schema of the `model` keys."""
+    pretrained: ClassVar[bool] = False
+
+    card: C
+    """That of the model that was opened. A new model's has no tokens yet."""
+    time_stride: int
+    """Input frames to an output frame."""
+
+    def __init__(self, name: str | None, config: Any, hardware: Hardware) -> None:
+        """Open the model `name` or, with None, a new one. `config` is None for a model that is only used."""
+        self.name = name
+        self.hardware = hardware
+
+    @property
+    @abstractmethod
+    def digest(self) -> str:
+        """Of the weights of the model that was opened."""
+
+    @abstractmethod
+    def features(self, samples: np.ndarray, warps: Sequence[float] = ()) -> Tensor:
+        """`[width, time]`. `warps` matter only where features cannot be warped afterwards."""
+
+    @abstractmethod
+    def front_end(self, warps: Sequence[float], limits: Sequence[float]) -> FrontEnd:
+        """`features` for the cache. With `limits`, each utterance may get one warp from that range."""
+
+    @abstractmethod
+    def task(self, card: C, augment: AugmentConfig, transcripts: Sequence[Label]) -> Task:
+        """`transcripts` are those that the run may learn from."""
+
+    @abstractmethod
+    def load(self, card: C) -> nn.Module:
+        """The network of the model that was opened, in eval mode."""
+
+    @abstractmethod
+    def write(self, folder: Path, card: C, network: nn.Module) -> None:
+        """Put the network's files into `folder`."""
+
+    def extend(self, network: nn.Module, source: C, adapted: C) -> nn.Module:
+        """A copy of the source model's network with the outputs that `adapted` has."""
+        network = deepcopy(network)
+        if added := len(adapted.tokens) - len(source.tokens):
+            encoder = unwrapped(network)[0]
+            encoder.output = with_more_classes(encoder.get_submodule("output"), added)
+        return network
+
+    def labels(self, card: C, split: Split) -> list[Label | None]:
+        number = {token: index for index, token in enumerate(card.symbols, 1)}
+        return [tuple(number[symbol] for symbol in text) if text else None for text in split.transcripts]
+
+    def symbols(self, card: C, label: Label) -> list[str]:
+        return [card.tokens[token - 1] for token in label]
+
+    def misfit(self, utterance: Utterance, symbols: Sequence[str], length: int) -> str | None:
+        """Why the network cannot learn this transcript from `length` input frames, if it cannot."""
+        frames, needed = -(-length // self.time_stride), frames_needed(symbols)
+        if needed <= frames:
+            return None
+        return (
+            f"is too short for its transcript: {utterance.duration:.2f} s give {frames} frames, "
+            f"and {needed} are needed"
+        )
+
+    def decode(
+        self, card: C, network: nn.Module, inputs: Sequence[Tensor], lengths: Sequence[int]
+    ) -> list[Hypothesis]:
+        """The best guess for each of the normalised features. `network` must be in eval mode."""
+        device = next(network.parameters()).device
+        return in_batches(lambda *batch: self._search(card, network, *batch), inputs, lengths, device)
+
+    def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
+        return search_frames(network, inputs, lengths, card.decoding, None)
+
+
+class SpectrogramFamily(Family[C]):
+    """One that hears spectrograms. They can be warped at any time, and what a generator does can be heard."""
+
+    centres: Tensor
+    """The frequency of each bin in Hz, `[freq]`."""
+
+    @abstractmethod
+    def new_generator(self, card: C, kind: str) -> nn.Module: ...
+
+    @abstractmethod
+    def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
+        """Audio whose features are about those of `samples` plus `change`, `[freq, time]`."""
+
+    def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
+        return search_frames(network, inputs, lengths, card.decoding, self.centres)

@@ -1,0 +1,1 @@
+"""The recogniser of the ACAL paper, which is trained from scratch."""

@@ -1,0 +1,1 @@
+"""The parts from which each family builds its Task."""

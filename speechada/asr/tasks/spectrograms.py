@@ -1,0 +1,43 @@
+"""Warps, generators and band discriminators, for any recogniser that hears spectrograms."""
+
+from collections.abc import Callable
+
+from torch import Tensor, nn
+
+from speechada.asr.tasks.speech import SpeechTask
+from speechada.audio.augment import crop, factors_within
+from speechada.audio.warp import warp
+from speechada.models.discriminator import BandDiscriminators, DiscriminatorConfig
+from speechada.models.generator import Generator
+from speechada.models.unet import GeneratorConfig
+from speechada.training.batch import Batch
+
+
+class SpectrogramTask(SpeechTask):
+    """Inputs are log spectrograms, `[batch, freq, time]`."""
+
+    centres: Tensor
+    """The frequency of each bin in Hz, `[freq]`."""
+    generator: GeneratorConfig
+    discriminator: DiscriminatorConfig
+
+    def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        there, back = (Generator(self.generator, self.centres, kind) for _ in range(2))
+        if kind == "warped":
+            back.undo_warp_of(there)
+        return there, back
+
+    def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
+        if isinstance(generator, Generator) and generator.kind == "warped":
+            generator.search_warp(merit)
+
+    def new_discriminator(self, bands: int) -> nn.Module:
+        return BandDiscriminators(self.discriminator, len(self.centres), bands)
+
+    def discriminator_view(self, batch: Batch) -> Tensor:
+        return crop(batch.inputs, batch.lengths, self.discriminator.frames, batch.uniform())
+
+    def _warped(self, batch: Batch, limits: list[float]) -> Batch:
+        if limits == [1, 1]:
+            return batch
+        return batch.holding(warp(batch.inputs, factors_within(limits, batch.uniform()), self.centres))
