@@ -1,16 +1,25 @@
-"""What a release stored opens in every later one. `run_N` is a demo run of format N: never rewrite it."""
+"""What a release stored opens in every later one. Never rewrite these folders.
+
+`run_N` is a demo run of format N. `release_1` has what 95d6d23 wrote for each of its families: a finished
+run, the same run killed in its fourth step, and the transcripts that the models gave.
+"""
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
 import speechada
 from speechada.corpora.manifest import write_manifest
 from speechada.corpora.synthetic import prepare_synthetic
 from speechada.experiment.results import read_results
 from tests import tiny
+
+RELEASE = Path(__file__).with_name("release_1")
 
 
 @pytest.mark.parametrize("stored", sorted(Path(__file__).parent.glob("run_*")), ids=lambda path: path.name)
@@ -33,3 +42,34 @@ def test_a_model_from_a_later_release_is_refused(tmp_path):
     (model / "model.json").write_text(json.dumps(card | {"format": 99}))
     with pytest.raises(speechada.InputError, match="Upgrade speechada"):
         speechada.Recogniser.load(model)
+
+
+@pytest.fixture
+def release(tmp_path):
+    """A copy of the stored runs, beside the corpus that they were trained on."""
+    here = shutil.copytree(RELEASE, tmp_path.resolve() / "release")
+    for path in here.glob("*/config.yaml"):
+        path.write_text(path.read_text().replace("HERE", str(here)))
+    for name, part in prepare_synthetic(here / "corpus", 3, 3).items():
+        write_manifest(here / f"{name}.csv", [replace(u, words=" ".join(u.phones[:6])) for u in part[:4]])
+    return here
+
+
+@pytest.mark.parametrize(("model", "text"), json.loads((RELEASE / "transcripts.json").read_text()).items())
+def test_a_stored_model_writes_what_it_wrote(model, text, tiny_splits):
+    assert speechada.Recogniser.load(RELEASE / model).transcribe(tiny_splits["target_test"][0].audio) == text
+
+
+@pytest.mark.parametrize("family", ["bigru", "wav2vec2"])
+def test_a_finished_run_stays_finished_and_a_killed_one_ends_as_it_would_have(family, release, cli):
+    finished, killed = release / f"{family}_finished", release / f"{family}_killed"
+    # The digest of the audio depends on the last bit of each synthesised sample, and so on the processor.
+    for run in (finished, killed):
+        (run / "inputs.json").unlink()
+    assert speechada.train(finished / "config.yaml") == read_results(RELEASE / finished.name)
+    status, _, log = cli("train", killed / "config.yaml")
+    assert status == 0 and "adapt: resuming after step 2 of 4" in log, log
+    ours, theirs = (load_file(run / "model/model.safetensors") for run in (killed, finished))
+    # Adam makes a full step of a gradient that is only rounding, so a few weights may differ by processor.
+    close = torch.cat([((ours[name] - value).abs() < 1e-3).flatten() for name, value in theirs.items()])
+    assert ours.keys() == theirs.keys() and close.float().mean() > 0.99

@@ -1,0 +1,77 @@
+task: speech
+data_folder: HERE/corpus
+output_folder: HERE/bigru_killed
+seed: 0
+device: cpu
+precision: auto
+checkpoint_every: 2
+accumulate: 1
+source_model: null
+target_labels: 1.0
+train_on: []
+method: {name: acal, start: source, cycles: both, cycle_loss: task, augmented: source_model,
+  pseudo_labels: teacher, confidence: 0.8, pseudo_labels_after: 0.2, generators: warped,
+  search_start: true, bands: 3, adversarial_weight: 1.0, cycle_weight: 1.0, semantic_weight: 0.0,
+  target_weight: 0.3, source_weight: 1.0, source_model_lr: 0.0, generator_lr: 0.001,
+  discriminator_lr: 0.001, generator_every: 8}
+model:
+  name: small
+  spectrogram: {window: 400, mels: 24}
+  recogniser:
+    patch: [2, 4]
+    convolutions:
+    - [4, 3, 3, 2, 1]
+    gru_layers: 1
+    gru_size: 16
+    dense_size: 0
+    dropout: 0.1
+  generator:
+    patch: [2, 4]
+    convolutions:
+    - [4, 3, 3, 2, 2]
+  discriminator:
+    patch: [2, 4]
+    convolutions:
+    - [4, 4, 4, 2, 2]
+    frames: 64
+pretrain: {steps: 2, batch_size: 8, target_batch_size: 4, labelled_repeats: 1, optimizer: muon,
+  lr: 0.004, momentum: 0.9, weight_decay: 0.01, warmup: 0.05, final_lr: 0.02, clip: 5.0,
+  averaging: 0.0, validations: 1}
+adapt: {steps: 4, batch_size: 4, target_batch_size: 2, labelled_repeats: 1, optimizer: muon,
+  lr: 0.003, momentum: 0.9, weight_decay: 0.01, warmup: 0.05, final_lr: 0.02, clip: 5.0,
+  averaging: 0.99, validations: 1}
+corpus: synthetic
+data:
+  source: null
+  source_dev: null
+  source_test: null
+  source_where: []
+  target: null
+  target_dev: null
+  target_test: null
+  target_where: []
+  shared_speakers: false
+synthetic: {speakers: 3, utterances: 3}
+target_speakers: []
+dev_speakers: []
+target_channel: null
+skip_bad: false
+units: auto
+metric: auto
+lexicon: null
+phone_set: null
+phone_map: null
+cache_folder: null
+normalise: utterance
+augment:
+  source_warp: [1.0, 1.0]
+  warp: [1.0, 1.0]
+  speed: [1.0, 1.0]
+  freq_masks: 0
+  freq_mask_share: 0.15
+  time_masks: 0
+  time_mask_share: 0.05
+decoding:
+  beam: 1
+  warps: []
+  keep_warps: 3
