@@ -71,7 +71,7 @@ def _candidates(
 ) -> list[Planned]:
     """The method first; then, if dev can judge them, the baseline and the source model."""
     if config.pretrained:
-        common = pretrained_sizes(splits, config.adapt.steps)
+        common = {**pretrained_sizes(splits, config.adapt.steps), "merge_adapters": False}
         baseline: dict[str, Any] = {"method": supervision.pretrained_baseline}
     else:
         fixed = config.model.name if "model" in overrides else None

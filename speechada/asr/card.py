@@ -14,7 +14,8 @@ from speechada.methods.logit_discriminator import valid_sizes
 from speechada.text.orthography import fold
 from speechada.training.settings import check_fields, checked, one_of
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 added Whisper and folders of adapters. A card of format 1 is one without their fields."""
 FILE = "model.json"
 
 T = TypeVar("T")
@@ -71,8 +72,10 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
         raise InputError(f"{folder} is not a model folder: {cause}.")
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
-        if (found := stored.pop("format")) != FORMAT:
-            raise InputError(f"its format is {found}, and this speechada reads {FORMAT}. Upgrade speechada.")
+        if (found := stored.pop("format")) not in range(1, FORMAT + 1):
+            raise InputError(
+                f"its format is {found}, and this speechada reads up to {FORMAT}. Upgrade speechada."
+            )
         if (kind := stored.get("kind")) == "image_classifier":
             raise InputError("it is a model of images, not a speech recogniser.")
         if kind not in schemas:

@@ -114,6 +114,8 @@ class SpeechExperiment(Experiment):
 
     def save(self, model: nn.Module, mappings: Mapping[str, nn.Module], folder: Path, role: Role) -> None:
         card = replace(self.cards[role], spectrum_shift=self._spectrum_shift() if mappings else [])
+        if role == "source" or not self.config.merge_adapters:
+            card = self.family.in_adapters(card)
         save_model(folder, self.family, card, model, mappings, self.lexicon)
 
     def illustrate(

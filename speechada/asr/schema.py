@@ -53,7 +53,7 @@ class SpeechConfig(RunConfig):
         *RunConfig.SOURCE_KEYS,
         *("corpus", "data", "synthetic", "units", "metric", "lexicon", "phone_set", "phone_map", "skip_bad"),
     )
-    FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
+    FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder", "merge_adapters")
 
     source_model: str | None = path_field(unless=is_hub_name)
     corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
@@ -72,6 +72,8 @@ class SpeechConfig(RunConfig):
     phone_map: str | None = one_of(None, *PHONE_MAPS)
     cache_folder: str | None = path_field()
     """Where features are kept; null is `features` in the run's folder. Runs can share one."""
+    merge_adapters: bool = True
+    """Whether a pretrained model's `model` folder holds all its weights, or only its adapters."""
     normalise: str = one_of("utterance", "speaker")
     """This, `augment` and `decoding.warps` belong to the adapted model: the source model has none."""
     augment: AugmentConfig = field(default_factory=AugmentConfig)

@@ -15,6 +15,7 @@ import speechada
 from speechada.asr.experiment import SpeechExperiment
 from speechada.asr.families.hf_ctc.backbone import Backbone
 from speechada.asr.families.hf_ctc.family import HfCtcFamily
+from speechada.asr.families.hf_ctc.hub import read_checkpoint
 from speechada.asr.families.hf_ctc.settings import HfCtcConfig
 from speechada.asr.families.hf_ctc.task import HfCtcTask
 from speechada.asr.model_folder import save_model
@@ -39,6 +40,7 @@ FORMS = {
     ),
     "hubert, few letters": ("Hubert", ["<pad>", "<unk>", *LETTERS[:8]], {}),
     "data2vec": ("Data2VecAudio", ["<pad>", "<unk>", *LETTERS], {"conv_pos_kernel_size": 5}),
+    "wavlm": ("WavLM", ["<pad>", "<unk>", *LETTERS], {}),
 }
 
 
@@ -90,7 +92,7 @@ def pipeline_text(folder, utterance):
 @pytest.mark.parametrize("form", FORMS)
 def test_the_two_halves_give_transformers_logits_whatever_else_is_in_the_batch(form, tiny_splits, tmp_path):
     whole = transformers.AutoModelForCTC.from_pretrained(write_model(tmp_path, form)).eval()
-    backbone = Backbone(str(tmp_path), HfCtcConfig(), Hardware(torch.device("cpu")))
+    backbone = Backbone(read_checkpoint(str(tmp_path)), HfCtcConfig(), Hardware(torch.device("cpu")))
     clips = [read_audio(tiny_splits["source_train"][0].audio)[:size] for size in (5000, 9000)]
     hidden = [backbone.hidden(clip) for clip in clips]
     lengths = torch.tensor([each.shape[-1] for each in hidden])
@@ -151,7 +153,9 @@ def test_the_export_has_the_trained_networks_logits_and_untouched_lower_layers(h
 
 @pytest.mark.parametrize(("weight", "word"), [(0, "KAT"), (0.5, "CAT")])
 def test_a_doubtful_pseudo_label_leans_to_the_transcripts_spelling(weight, word, hub_model):
-    backbone = Backbone(str(hub_model), HfCtcConfig(text_weight=weight), Hardware(torch.device("cpu")))
+    backbone = Backbone(
+        read_checkpoint(str(hub_model)), HfCtcConfig(text_weight=weight), Hardware(torch.device("cpu"))
+    )
     tokens = backbone.checkpoint.tokens
 
     def label(text):

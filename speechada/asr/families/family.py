@@ -74,6 +74,10 @@ class Family(ABC, Generic[C]):
     def write(self, folder: Path, card: C, network: nn.Module) -> None:
         """Put the network's files into `folder`."""
 
+    def in_adapters(self, card: C) -> C:
+        """The card of a folder that stores only what differs from the opened model, where a family can."""
+        return card
+
     def extend(self, network: nn.Module, source: C, adapted: C) -> nn.Module:
         """A copy of the source model's network with the outputs that `adapted` has."""
         network = deepcopy(network)

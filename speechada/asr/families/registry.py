@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from speechada.asr.card import Card, read_card
+from speechada.asr.card import FILE, Card, read_card
 from speechada.asr.families.family import Family
 from speechada.asr.families.hf_ctc.family import HfCtcFamily
+from speechada.asr.families.pretrained.checkpoint import loading
 from speechada.asr.families.pretrained.family import PretrainedFamily
 from speechada.asr.families.pretrained.naming import is_pretrained
 from speechada.asr.families.resnet_bigru.family import ResNetFamily
@@ -20,8 +21,10 @@ PRETRAINED = [family for family in FAMILIES.values() if issubclass(family, Pretr
 
 def family_of(name: str) -> type[Family[Any]]:
     """Of a model folder, or a Hugging Face name or folder."""
-    if is_pretrained(name):
-        return HfCtcFamily
+    if is_pretrained(name) and not Path(name, FILE).is_file():
+        kind = _model_type(name)
+        # Any other kind is refused when it is loaded, with the list of those that are known.
+        return next((family for family in PRETRAINED if kind in family.model_types), HfCtcFamily)
     card = read_any_card(Path(name))
     return next(family for family in FAMILIES.values() if isinstance(card, family.card_type))
 
@@ -34,6 +37,14 @@ def family_for(config: object) -> type[Family[Any]]:
 def open_model(path: str | os.PathLike[str], hardware: Hardware) -> Family[Any]:
     name = Path(path).expanduser().as_posix()
     return family_of(name)(name, None, hardware)
+
+
+def _model_type(name: str) -> str:
+    for family in PRETRAINED:
+        if name == family.config_type.checkpoint:  # type: ignore[attr-defined]
+            return family.model_types[0]  # A recipe can then be read without a network.
+    with loading(name, "a Hugging Face model") as transformers:
+        return str(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type)
 
 
 def read_any_card(folder: Path) -> Card:

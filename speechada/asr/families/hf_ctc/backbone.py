@@ -3,16 +3,17 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import soxr
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.families.hf_ctc.hub import read_checkpoint
-from speechada.asr.families.hf_ctc.network import AdaptedLayers
+from speechada.asr.families.hf_ctc.hub import PACKED, CtcCheckpoint
+from speechada.asr.families.hf_ctc.network import AdaptedLayers, LayerOptions
 from speechada.asr.families.hf_ctc.settings import HfCtcConfig
-from speechada.asr.families.pretrained.lora import Shared
+from speechada.asr.families.pretrained.lora import FrozenLayers
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.models.layers import with_more_classes
 from speechada.training.hardware import Hardware
@@ -22,14 +23,15 @@ _FEWEST_SAMPLES = 1600
 
 
 class Backbone:
-    def __init__(self, name: str, config: HfCtcConfig, hardware: Hardware) -> None:
-        self.checkpoint = read_checkpoint(name)
+    def __init__(self, checkpoint: CtcCheckpoint, config: HfCtcConfig, hardware: Hardware) -> None:
+        self.checkpoint = checkpoint
         self.config = config
         self.hardware = hardware
         model = self.checkpoint.model
         self.width: int = model.config.hidden_size
         self._lower = model.base_model
         encoder = self._lower.encoder
+        self._alone = None if model.config.model_type in PACKED else _layer_options(encoder.layers[0])
         self.frozen_layers = round(config.frozen_share * len(encoder.layers))
         encoder.layers, self._upper = (
             encoder.layers[: self.frozen_layers],
@@ -39,28 +41,29 @@ class Backbone:
         if getattr(model.config, "do_stable_layer_norm", False):  # Its encoder's norm comes last, not first.
             encoder.layer_norm, self._norm = self._norm, encoder.layer_norm
         self._lower.to(hardware.device)
-        self._shared = {
-            id(module): Shared(module, hardware.device, hardware.dtype)
-            for module in self._upper.modules()
-            if isinstance(module, nn.Linear)
-        }
+        self._adapting = FrozenLayers(self._upper, hardware)
 
     @torch.no_grad()
     def hidden(self, samples: np.ndarray, warps: Sequence[float] = ()) -> Tensor:
         """The frozen layers' output under each warp, or none: `[warps * width, time]`, on the CPU."""
         samples = np.pad(samples, (0, max(0, _FEWEST_SAMPLES - len(samples))))
-        frames = int(self._lower._get_feat_extract_output_lengths(len(samples)))
+        frames = (
+            int(self._lower._get_feat_extract_output_lengths(self._inputs(samples).shape[1])) if warps else 0
+        )
         return torch.cat([self._heard(samples, factor, frames) for factor in warps or [1.0]])
+
+    def _inputs(self, samples: np.ndarray) -> Tensor:
+        extractor = self.checkpoint.extractor
+        return extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt")[
+            extractor.model_input_names[0]
+        ]
 
     def _heard(self, samples: np.ndarray, factor: float, frames: int) -> Tensor:
         """Playing faster scales the frequencies. The output is then stretched back to its length."""
         if factor != 1:
             samples = soxr.resample(samples, SAMPLE_RATE * factor, SAMPLE_RATE)
-        values = self.checkpoint.extractor(
-            samples, sampling_rate=SAMPLE_RATE, return_tensors="pt"
-        ).input_values
         with self.hardware.autocast():
-            hidden = self._lower(values.to(self.hardware.device)).last_hidden_state.mT.float()
+            hidden = self._lower(self._inputs(samples).to(self.hardware.device)).last_hidden_state.mT.float()
         return (hidden if factor == 1 else nn.functional.interpolate(hidden, frames, mode="linear"))[0].cpu()
 
     def new_model(self, tokens: Sequence[str]) -> AdaptedLayers:
@@ -72,20 +75,23 @@ class Backbone:
             stored = checkpoint.model.lm_head.state_dict()
             head.load_state_dict({key: rows[checkpoint.rows] for key, rows in stored.items()})
             head = with_more_classes(head, len(tokens) - len(own))
-        return AdaptedLayers(self._upper, self._norm, head, self._shared, self.config.rank)
-
-    def merged(self, model: AdaptedLayers) -> dict[str, Tensor]:
-        return model.merged(self.checkpoint.model.base_model_prefix, self.frozen_layers)
+        return AdaptedLayers(self._adapting.adaptable(self.config.rank), self._norm, head, self._alone)
 
     @cached_property
     def front_digest(self) -> str:
         """An exported model has the same, and so shares its parent's cache."""
-        return _digest(self._lower.state_dict(), self.checkpoint.extractor.do_normalize)
+        return _digest(self._lower.state_dict(), getattr(self.checkpoint.extractor, "do_normalize", True))
 
     @cached_property
     def digest(self) -> str:
         rest = nn.ModuleList([self._upper, self._norm, self.checkpoint.model.lm_head])
         return _digest(rest.state_dict(), self.front_digest, self.checkpoint.tokens)
+
+
+def _layer_options(first: Any) -> LayerOptions:
+    """WavLM's first layer computes a position bias, which every layer takes."""
+    attention = getattr(first, "attention", None)
+    return lambda frames: {"position_bias": attention.compute_bias(frames, frames)} if attention else {}
 
 
 def _digest(weights: Mapping[str, Tensor], *more: object) -> str:

@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from torch import Tensor, nn
 
 from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.asr.families.hf_ctc.backbone import Backbone
-from speechada.asr.families.hf_ctc.hub import export
+from speechada.asr.families.hf_ctc.hub import KINDS, read_checkpoint
 from speechada.asr.families.hf_ctc.network import AdaptedLayers
 from speechada.asr.families.hf_ctc.settings import HfCtcConfig
 from speechada.asr.families.hf_ctc.task import HfCtcTask
@@ -21,7 +20,6 @@ from speechada.asr.features import FrontEnd
 from speechada.asr.units import Units
 from speechada.audio.augment import AugmentConfig, factors_within
 from speechada.corpora.utterance import Utterance
-from speechada.methods.logit_discriminator import unwrapped
 from speechada.training.batch import Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
@@ -38,17 +36,21 @@ class HfCtcFamily(PretrainedFamily[HfCtcCard]):
     config_type = HfCtcConfig
     group = "wav2vec2"
     defaults = Path(__file__).with_name("defaults.yaml")
+    model_types = KINDS
     time_stride = 1
 
     def __init__(self, name: str | None, config: HfCtcConfig | None, hardware: Hardware) -> None:
         super().__init__(name, config, hardware)
-        stored = self.stored_card(name) if name else None
+        stored, checkpoint = self._stored, self.checkpoint
         config = config or HfCtcConfig(frozen_share=(stored or HfCtcCard()).frozen_share, rank=1)
-        self.backbone = Backbone(name or config.checkpoint, config, hardware)
-        checkpoint = self.backbone.checkpoint
+        self.backbone = Backbone(checkpoint, config, hardware)
         units = Units("phones", "PER") if checkpoint.writes_phones else Units("characters", "WER", folds=True)
+        if checkpoint.tokenizer is None:
+            units = Units("characters", "CER")
         tokens = checkpoint.tokens if name else []
         self.card = replace(stored or HfCtcCard(units=units), tokens=tokens, frozen_share=config.frozen_share)
+
+    _read_whole = staticmethod(read_checkpoint)
 
     @property
     def digest(self) -> str:
@@ -68,13 +70,11 @@ class HfCtcFamily(PretrainedFamily[HfCtcCard]):
     def task(self, card: HfCtcCard, augment: AugmentConfig, transcripts: Sequence[Label]) -> Task:
         return HfCtcTask(self.backbone, card.tokens, augment, transcripts)
 
-    def load(self, card: HfCtcCard) -> nn.Module:
-        return self._with_summed(self.backbone.new_model(card.tokens), card)
+    def _network(self, card: HfCtcCard) -> nn.Module:
+        return self.backbone.new_model(card.tokens)
 
-    def write(self, folder: Path, card: HfCtcCard, network: nn.Module) -> None:
-        weights = self.backbone.merged(cast(AdaptedLayers, unwrapped(network)[0]))
-        export(self.backbone.checkpoint.name, weights, card.tokens, card.units.kind == "phones", folder)
-        self._write_summed(folder, network)
+    def _changes(self, encoder: AdaptedLayers) -> dict[str, Tensor]:
+        return encoder.changes(self.checkpoint.model.base_model_prefix, self.backbone.frozen_layers)
 
     def _search(
         self, card: HfCtcCard, network: nn.Module, inputs: Tensor, lengths: Tensor

@@ -1,9 +1,8 @@
-"""Reading and writing Hugging Face folders. No code that comes with a model is ever run."""
+"""Reading and writing Hugging Face CTC models, and encoders that have no head yet."""
 
 import json
-import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,97 +10,111 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.families.pretrained.naming import is_hub_name
+from speechada.asr.card import Card
+from speechada.asr.families.pretrained.checkpoint import Checkpoint, loading
+from speechada.asr.families.pretrained.lora import apply_changes
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.errors import InputError
 
-KINDS = ("wav2vec2", "hubert", "data2vec-audio")
-"""They share one layout of layers."""
+PACKED = ("wav2vec2", "hubert", "data2vec-audio")
+"""Their layers know nothing of position, so utterances can pass through them end to end."""
+KINDS = (*PACKED, "wavlm", "wav2vec2-bert")
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    name: str
+@dataclass
+class CtcCheckpoint(Checkpoint):
     model: Any
     extractor: Any
     tokenizer: Any
+    """None for a model that came without a head. It is given one that has only the blank."""
 
     @property
     def rows(self) -> list[int]:
         """The head's rows in our order, which has the blank first."""
-        blank = self.tokenizer.pad_token_id
+        blank = 0 if self.tokenizer is None else self.tokenizer.pad_token_id
         return [blank, *(row for row in range(self.model.lm_head.out_features) if row != blank)]
 
     @property
     def tokens(self) -> list[str]:
-        names = self.tokenizer.convert_ids_to_tokens(self.rows[1:])
+        names = [] if self.tokenizer is None else self.tokenizer.convert_ids_to_tokens(self.rows[1:])
         return [" " if name == self.tokenizer.word_delimiter_token else name for name in names]
 
     @property
     def writes_phones(self) -> bool:
         return "Phoneme" in type(self.tokenizer).__name__
 
+    def weights(self) -> Mapping[str, Tensor]:
+        return self.model.state_dict()
 
-def read_checkpoint(name: str) -> Checkpoint:
-    what = f"There is no folder {name}. As a name on the Hub, it" if is_hub_name(name) else name
-    try:
-        import transformers
-    except ModuleNotFoundError:
-        raise InputError(f"{what} needs transformers: pip install 'speechada[pretrained]'") from None
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
+    def change(self, changes: Mapping[str, Tensor], card: Card) -> None:
+        """The head's rows in `changes` are in our order."""
+        head = {key: changes[key] for key in ("lm_head.weight", "lm_head.bias")}
+        if card.tokens == self.tokens and (card.units.kind == "phones") == self.writes_phones:
+            head = {key: rows[torch.tensor(self.rows).argsort()] for key, rows in head.items()}
+        else:
+            self.tokenizer = _new_tokenizer(card.tokens, card.units.kind == "phones")
+            _new_head(self.model, len(card.tokens) + 1)
+        apply_changes(self.model, {**changes, **head})
+
+    def parts(self) -> Iterable[Any]:
+        return [self.model, self.extractor, self.tokenizer or _new_tokenizer([], phones=False)]
+
+
+def read_checkpoint(name: str) -> CtcCheckpoint:
+    with loading(name, "a Hugging Face CTC model") as transformers:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if config.model_type not in KINDS or getattr(config, "add_adapter", False):
-            raise InputError(f"it is a {config.model_type} model, and the kinds are {', '.join(KINDS)}.")
+        _check_config(config)
+        config.vocab_size = config.vocab_size or 1
         # The attention is named here, since a config could otherwise name a kernel to download.
         model, report = transformers.AutoModelForCTC.from_pretrained(
             name,
+            config=config,
             trust_remote_code=False,
-            attn_implementation="sdpa",
+            attn_implementation="sdpa" if config.model_type in PACKED else "eager",
             dtype=torch.float32,
             output_loading_info=True,
         )
-        if missing := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
-            raise InputError(f"it has no weights for {missing[0]}. Name a model that was trained with CTC.")
-        extractor = transformers.Wav2Vec2FeatureExtractor.from_pretrained(name)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            name, trust_remote_code=False, do_phonemize=False
-        )
+        missing = sorted(report["missing_keys"])
+        if lost := [key for key in missing if "masked_spec_embed" not in key and "lm_head" not in key]:
+            raise InputError(f"it has no weights for {lost[0]}. Copy the whole model again.")
+        filter_banks = config.model_type == "wav2vec2-bert"
+        extractor = (
+            transformers.SeamlessM4TFeatureExtractor
+            if filter_banks
+            else transformers.Wav2Vec2FeatureExtractor
+        ).from_pretrained(name)
         if extractor.sampling_rate != SAMPLE_RATE:
             raise InputError(
                 f"it hears {extractor.sampling_rate} Hz, and only {SAMPLE_RATE} Hz is supported."
             )
-        if tokenizer.pad_token_id is None or len(tokenizer) < model.lm_head.out_features:
-            raise InputError("its tokenizer does not name every output. Copy vocab.json with the model.")
-    except Exception as error:  # The hub's client, safetensors and the unpickler each have their own.
-        cause = " ".join(str(error).split())[:400]
-        raise InputError(f"{what} cannot be loaded as a Hugging Face CTC model: {cause}") from None
-    for key in report["missing_keys"]:
+        tokenizer = None
+        if "lm_head.weight" in missing:
+            _new_head(model, 1)
+        else:
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, trust_remote_code=False, do_phonemize=False
+            )
+            if tokenizer.pad_token_id is None or len(tokenizer) < model.lm_head.out_features:
+                raise InputError("its tokenizer does not name every output. Copy vocab.json with the model.")
+    for key in missing:
         nn.init.zeros_(model.get_parameter(key))  # Left random, it would change an export's bytes.
-    return Checkpoint(name, model.eval().requires_grad_(False), extractor, tokenizer)
+    return CtcCheckpoint(model.eval().requires_grad_(False), extractor, tokenizer)
 
 
-def export(
-    name: str, weights: Mapping[str, Tensor], tokens: Sequence[str], phones: bool, folder: Path
-) -> None:
-    """Write the checkpoint `name` with `weights` in place of its own. The head's rows are in our order."""
-    checkpoint = read_checkpoint(name)
-    model, tokenizer = checkpoint.model, checkpoint.tokenizer
-    head = {key: weights[key] for key in ("lm_head.weight", "lm_head.bias")}
-    if list(tokens) == checkpoint.tokens:
-        head = {key: rows[torch.tensor(checkpoint.rows).argsort()] for key, rows in head.items()}
-    else:
-        tokenizer = _new_tokenizer(tokens, phones)
-        model.lm_head = nn.Linear(model.lm_head.in_features, len(tokens) + 1)
-        model.config.update(
-            {"vocab_size": len(tokens) + 1, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
-        )
-    model.load_state_dict(model.state_dict() | dict(weights) | head)
-    for part in (model, checkpoint.extractor, tokenizer):
-        part.save_pretrained(folder)
-    for path in folder.glob("*.safetensors"):  # safetensors makes files that only their owner can read.
-        shutil.copymode(folder / "config.json", path)
+def _check_config(config: Any) -> None:
+    if config.model_type not in KINDS:
+        raise InputError(f"it is a {config.model_type} model, and the kinds are whisper, {', '.join(KINDS)}.")
+    if getattr(config, "add_adapter", False) or getattr(config, "use_intermediate_ffn_before_adapter", False):
+        raise InputError("it has further layers above its encoder (add_adapter), which are not supported.")
+    if getattr(config, "position_embeddings_type", None) in ("relative", "rotary"):
+        raise InputError(f"its position embeddings are {config.position_embeddings_type}, not relative_key.")
+
+
+def _new_head(model: Any, classes: int) -> None:
+    model.lm_head = nn.Linear(model.lm_head.in_features, classes).requires_grad_(False)
+    model.config.update(
+        {"vocab_size": classes, "pad_token_id": 0, "bos_token_id": None, "eos_token_id": None}
+    )
 
 
 def _new_tokenizer(tokens: Sequence[str], phones: bool) -> Any:

@@ -1,15 +1,18 @@
 """A task model that is only adapters, norms and a head. Its copies share one set of frozen layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.families.pretrained.lora import LowRank, Shared
+from speechada.asr.families.pretrained.lora import changes_of
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
+
+LayerOptions = Callable[[int], dict[str, Tensor]]
+"""What else a layer takes for an utterance of this many frames."""
 
 
 class PackedAttention(nn.Module):
@@ -33,18 +36,13 @@ class PackedAttention(nn.Module):
 
 class AdaptedLayers(nn.Module):
     def __init__(
-        self,
-        layers: Sequence[nn.Module],
-        norm: nn.Module,
-        head: nn.Linear,
-        shared: dict[int, Shared],
-        rank: int,
+        self, layers: nn.ModuleList, norm: nn.Module, head: nn.Linear, alone: LayerOptions | None
     ) -> None:
-        """`shared` has the linear maps of `layers`, by their `id`."""
+        """With `alone`, each utterance passes through the layers on its own."""
         super().__init__()
-        swapped = {key: LowRank(each, rank) for key, each in shared.items()}
-        self.layers = nn.ModuleList(deepcopy(list(layers), swapped))
-        for layer in self.layers:
+        self.layers = layers
+        self.alone = alone
+        for layer in () if alone else layers:
             layer.attention = PackedAttention(layer.attention)
         self.norm = deepcopy(norm)
         self.output = head
@@ -62,23 +60,25 @@ class AdaptedLayers(nn.Module):
         real = valid_mask(lengths, time, lengths.device).flatten().nonzero()[:, 0]
         real = real.to(hidden.device, non_blocking=True)
         frames = hidden.mT.flatten(0, 1).index_select(0, real)[None]
-        for layer in self.layers:
-            frames = layer(frames, attention_mask=lengths.tolist())
+        if self.alone:
+            parts = frames.split(lengths.tolist(), dim=1)
+            frames = torch.cat([self._through(part, **self.alone(part.shape[1])) for part in parts], dim=1)
+        else:
+            frames = self._through(frames, attention_mask=lengths.tolist())
         packed = self.norm(frames)[0]
         features = packed.new_zeros(batch * time, width).index_copy(0, real, packed).view(batch, time, width)
         return Outputs(self.output(features).float(), lengths, features)
 
-    @torch.no_grad()
-    def merged(self, prefix: str, first: int) -> dict[str, Tensor]:
-        """The weights under transformers' names. `first` is the number of the lowest of these layers."""
-        weights = {f"lm_head.{key}": value for key, value in self.output.state_dict().items()}
-        weights |= {
-            f"{prefix}.encoder.layer_norm.{key}": value for key, value in self.norm.state_dict().items()
-        }
+    def changes(self, prefix: str, first: int) -> dict[str, Tensor]:
+        """Under transformers' names. `first` is the number of the lowest of these layers."""
+        changes = changes_of(self.output, "lm_head.") | changes_of(self.norm, f"{prefix}.encoder.layer_norm.")
         for number, layer in enumerate(self.layers, first):
-            for name, module in layer.named_modules(prefix=f"{prefix}.encoder.layers.{number}"):
-                if isinstance(module, LowRank):
-                    weights[f"{name}.weight"] = module.merged()
-                elif isinstance(module, nn.LayerNorm):
-                    weights |= {f"{name}.{key}": value for key, value in module.state_dict().items()}
-        return {key: value.cpu() for key, value in weights.items()}
+            changes |= changes_of(layer, f"{prefix}.encoder.layers.{number}.")
+        return changes
+
+    def _through(self, frames: Tensor, **options: object) -> Tensor:
+        for layer in self.layers:
+            frames = layer(frames, **options)
+            if isinstance(frames, tuple):  # WavLM's layers hand back their position bias too.
+                frames = frames[0]
+        return frames

@@ -1,14 +1,21 @@
 """What every pretrained family does alike."""
 
-from dataclasses import dataclass, field
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from torch import nn
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor, nn
 
 from speechada.asr.card import FILE, Card, read_card
 from speechada.asr.families.family import Family
-from speechada.methods.logit_discriminator import Summed, wrapped
+from speechada.asr.families.pretrained.checkpoint import Checkpoint
+from speechada.asr.families.pretrained.naming import ADAPTERS, is_pretrained
+from speechada.errors import InputError
+from speechada.methods.logit_discriminator import Summed, unwrapped, wrapped
+from speechada.training.hardware import Hardware
 from speechada.training.weights import load_weights, save_weights
 
 _SUMMED = "summed.safetensors"
@@ -18,6 +25,9 @@ _SUMMED = "summed.safetensors"
 class PretrainedCard(Card):
     moments: list[list[float]] = field(default_factory=list)
     """With `normalise: speaker`, the mean and the spread that each speaker's features are given."""
+    base: str | None = None
+    """If the folder holds only adapters, the Hub name or the folder of the model that they change."""
+    base_fingerprint: str = ""
 
     @property
     def input_moments(self) -> list[list[float]]:
@@ -37,6 +47,28 @@ class PretrainedFamily(Family[P]):
     """Its name in the `model` config group."""
     defaults: ClassVar[Path]
     """The settings that stand in for those of a recipe that was written for another family."""
+    model_types: ClassVar[tuple[str, ...]]
+    """As a Hugging Face config names them."""
+
+    def __init__(self, name: str | None, config: Any, hardware: Hardware) -> None:
+        super().__init__(name, config, hardware)
+        self.origin: str = name or config.checkpoint
+        self.checkpoint = self._read(self.origin)
+        self._fingerprint = self.checkpoint.fingerprint()
+        stored = self.stored_card(name) if name else None
+        self._stored = stored and replace(stored, base=None, base_fingerprint="")
+
+    @classmethod
+    @abstractmethod
+    def _read_whole(cls, name: str) -> Checkpoint: ...
+
+    @abstractmethod
+    def _network(self, card: P) -> nn.Module:
+        """The opened model, with new adapters."""
+
+    @abstractmethod
+    def _changes(self, encoder: Any) -> dict[str, Tensor]:
+        """For `Checkpoint.change`."""
 
     @classmethod
     def stored_card(cls, name: str) -> P | None:
@@ -45,15 +77,47 @@ class PretrainedFamily(Family[P]):
             return None
         return read_card(Path(name), {cls.card_type.kind: cls.card_type})  # type: ignore[return-value]
 
-    def _with_summed(self, encoder: nn.Module, card: P) -> nn.Module:
-        network = wrapped(encoder, card.summed)
+    def load(self, card: P) -> nn.Module:
+        network = wrapped(self._network(card), card.summed)
         if card.summed:
-            load_weights(_discriminators(network), Path(str(self.name), _SUMMED))
+            load_weights(_discriminators(network), Path(self.origin, _SUMMED))
         return network.eval()
 
-    def _write_summed(self, folder: Path, network: nn.Module) -> None:
+    def in_adapters(self, card: P) -> P:
+        return replace(card, base=self.origin, base_fingerprint=self._fingerprint)
+
+    def write(self, folder: Path, card: P, network: nn.Module) -> None:
+        changes = self._changes(unwrapped(network)[0])
+        if card.base:
+            (folder / ADAPTERS).write_bytes(save(changes))
+        else:
+            # Read again, since the networks share the weights that were read first.
+            merged = self._read(self.origin)
+            merged.change(changes, card)
+            merged.save(folder)
         if discriminators := _discriminators(network):
             save_weights(discriminators, folder / _SUMMED)
+
+    @classmethod
+    def _read(cls, name: str, through: tuple[str, ...] = ()) -> Any:
+        card = cls.stored_card(name)
+        if not card or not card.base:
+            return cls._read_whole(name)
+        lead = f"{name} holds only adapters for {card.base}"
+        if card.base in through or not is_pretrained(card.base):
+            raise InputError(
+                f"{lead}, which is no longer there. Restore it, or use the run's `model` folder."
+            )
+        checkpoint = cls._read(card.base, (*through, name))
+        if checkpoint.fingerprint() != card.base_fingerprint:
+            raise InputError(f"{lead}, which has changed since. Restore it, or use the run's `model` folder.")
+        try:
+            checkpoint.change(load(Path(name, ADAPTERS).read_bytes()), card)
+        except (SafetensorError, RuntimeError, KeyError, FileNotFoundError) as error:
+            raise InputError(
+                f"Cannot load {Path(name, ADAPTERS)}; copy the whole folder again. {error}"
+            ) from None
+        return checkpoint
 
 
 def _discriminators(network: nn.Module) -> nn.ModuleList:

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+ADAPTERS = "adapters.safetensors"
+
 
 def is_hub_name(text: str | os.PathLike[str]) -> bool:
     """`owner/model`, unless `owner` is a folder here: then it is a path, perhaps a mistyped one."""
@@ -12,4 +14,6 @@ def is_hub_name(text: str | os.PathLike[str]) -> bool:
 
 
 def is_pretrained(text: str | os.PathLike[str]) -> bool:
-    return is_hub_name(text) or (Path(text).expanduser() / "config.json").is_file()
+    return is_hub_name(text) or any(
+        Path(text, name).expanduser().is_file() for name in ("config.json", ADAPTERS)
+    )
