@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from speechada.errors import InputError
 from speechada.experiment.overrides import flatten
 
 StrPath = str | os.PathLike[str]
@@ -45,10 +46,11 @@ def compare(
 
 
 def adapt(
-    source: StrPath,
-    target: StrPath,
-    out: StrPath,
+    source: StrPath | None = None,
+    target: StrPath | None = None,
+    out: StrPath | None = None,
     *,
+    untranscribed: StrPath | None = None,
     target_dev: StrPath | None = None,
     target_test: StrPath | None = None,
     source_dev: StrPath | None = None,
@@ -57,12 +59,19 @@ def adapt(
     target_where: Where = (),
     settings: Settings = None,
 ) -> dict[str, Any]:
-    """Adapt from one corpus to another, and return `results.json`. The model is in `out/model`."""
+    """Adapt a model to `target`, and return `results.json`. The model is in `out/model`.
+
+    Without a `source` corpus it starts from Whisper: `adapt(target="recordings", out="run")`.
+    """
     from speechada.adapting.adapt import adapt_corpora
+
+    if out is None:
+        raise InputError("Name the recordings and the run's folder: adapt(target=CORPUS, out=FOLDER).")
 
     data = {
         "source": source,
         "target": target,
+        "untranscribed": untranscribed,
         "target_dev": target_dev,
         "target_test": target_test,
         "source_dev": source_dev,
@@ -96,6 +105,7 @@ def evaluate(
     metric: str | None = None,
     phone_map: str | None = None,
     beam: int | None = None,
+    language: str | None = None,
     device: str = "auto",
     skip_bad: bool = False,
 ) -> dict[str, Any]:
@@ -111,6 +121,7 @@ def evaluate(
         metric=metric,
         phone_map=phone_map,
         beam=beam,
+        language=language,
         device=device,
         skip_bad=skip_bad,
     )

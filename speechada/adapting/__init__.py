@@ -1,1 +1,1 @@
-"""`speechada adapt`: from two corpora to one model and a plain answer."""
+"""`speechada adapt`: from a user's recordings to one model and a plain answer."""

@@ -1,10 +1,12 @@
 """The model size, the schedules and the baseline that suit a user's data and device."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from speechada.asr.families.hf_ctc.settings import DEFAULT
+import torch
+
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.utterance import Splits
 
@@ -12,6 +14,12 @@ _LARGE_HOURS = 2.0
 """Less source speech than this cannot train the paper's network, even on a GPU."""
 _PRETRAINING_EPOCHS = 20
 _ADVICE_HOURS = 10.0
+_SMALL_MINUTES = 60
+"""With less time than this, a CPU trains whisper-base further than whisper-small."""
+_TURBO_BYTES = 20e9
+_BATCH = 8
+_SECONDS_IN_A_PASS = {False: 100, True: 240}
+"""Of audio, on a CPU and on a GPU. A batch of longer clips is divided, which bounds the memory."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,10 @@ BASELINE_SETTINGS = {"augment.source_warp": [0.85, 1.2]}
 """Nothing says whether the target's vocal tracts are shorter or longer."""
 
 
+_NEW_HEAD = {"model.rank": 64, "decoding.text_weight": 0.3}
+_NO_TRANSCRIPTS = {"method.pseudo_labels_after": 0, "adapt.lr": 5e-4}
+
+
 def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
     """Settings over those of `recipe.yaml`. `model` is the size that the user or a source model fixed."""
     source = splits["source_train"]
@@ -70,6 +82,40 @@ def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:
     return settings | {"pretrain.batch_size": batch, "pretrain.steps": pretrain, "adapt.steps": adapt}
 
 
+def starting_model(overrides: Mapping[str, Any], device: torch.device, minutes: float | None) -> str | None:
+    """The Whisper model for a user who has no source corpus and names no model."""
+    if any(key in overrides for key in ("data.source", "source_model", "model", "model.checkpoint")):
+        return None
+    if device.type == "cuda":
+        roomy = torch.cuda.get_device_properties(device).total_memory >= _TURBO_BYTES
+        return "openai/whisper-large-v3-turbo" if roomy else "openai/whisper-small"
+    return "openai/whisper-small" if (minutes or 0) >= _SMALL_MINUTES else "openai/whisper-base"
+
+
+def target_schedule(
+    supervision: Supervision, method: str, new_head: bool, longest: float, on_gpu: bool
+) -> dict[str, Any]:
+    """Settings over a pretrained family's, for a run whose length follows from the target's size."""
+    known = supervision.transcribed
+    unknown = 0 if method == "fine_tune" else supervision.untranscribed
+    # Epochs over the clips with transcripts, and over those without.
+    known_epochs, unknown_epochs = (30, 6) if new_head else (6, 2)
+    settings: dict[str, Any] = {
+        "adapt.steps": min(
+            max(round((known_epochs * known + unknown_epochs * unknown) / _BATCH), 40), 20_000
+        ),
+        "adapt.target_batch_size": _BATCH,
+        "accumulate": min(math.ceil(_BATCH * longest / _SECONDS_IN_A_PASS[on_gpu]), _BATCH),
+    }
+    if known and unknown:  # At least half of each batch then has transcripts.
+        settings["adapt.labelled_repeats"] = min(math.ceil(unknown / known), 100)
+    if new_head:
+        settings |= _NEW_HEAD
+    if method == "self_training" and not known:
+        settings |= _NO_TRANSCRIPTS
+    return settings
+
+
 def pretrained_sizes(splits: Splits, most_steps: int) -> dict[str, Any]:
     """A step for each training utterance, which is some eight passes over them, up to the usual schedule."""
     utterances = len(splits["source_train"]) + len(splits["target_train"])
@@ -78,11 +124,11 @@ def pretrained_sizes(splits: Splits, most_steps: int) -> dict[str, Any]:
 
 def route_advice(config: SpeechConfig, splits: Splits) -> str:
     """What to say to a user who is about to train from scratch on little speech."""
-    hours = sum(each.duration for each in splits["source_train"]) / 3600
+    hours = sum(each.duration for each in splits.get("source_train", [])) / 3600
     if config.pretrained or config.source_model or hours >= _ADVICE_HOURS:
         return ""
     return (
         f"The source has {60 * hours:.0f} min of speech. Unless its vocabulary is small, a recogniser "
         "trained from scratch on that stays weak. To start from a pretrained one, add "
-        f"source_model={DEFAULT} (English) or another Hugging Face CTC model, and use a new --out."
+        "source_model=openai/whisper-base, or leave out --source, and use a new --out."
     )

@@ -1,40 +1,105 @@
-"""How long some runs will take, from timing the recogniser on this device."""
+"""How long some runs will take, from timing the recogniser on this device, and how to fit them in less."""
 
+import logging
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import mean
 
 import numpy as np
 import torch
 
-from speechada.asr.families.registry import family_for
-from speechada.asr.schema import SpeechConfig
+from speechada.adapting.candidates import Situation
+from speechada.adapting.plan import Rows
 from speechada.audio.reading import SAMPLE_RATE
-from speechada.corpora.utterance import Utterance
-from speechada.training.hardware import Hardware
+from speechada.comparison.plan import Planned
+from speechada.experiment.schema import RunConfig
+from speechada.methods.cycle import CycleConfig
 
-_BATCH = 8
-_REST_OF_A_STEP = 1.4
-"""Padding, augmentation, the loss and the optimiser, over the bare passes."""
+logger = logging.getLogger(__name__)
+
+_BATCH = 4
+_FEWEST_STEPS = 10
+_MARGIN = 0.9
+"""The share of a budget that is planned, since the estimate is rough."""
+_COSTS = {False: (1.3, 0.7, 0.7), True: (1.8, 0.9, 1.2)}
+"""Without and with a decoder: training on a clip, guessing it, and a beam search of it, in bare passes."""
 
 
-def seconds_per_utterance(config: SpeechConfig, utterances: Sequence[Utterance], hardware: Hardware) -> float:
-    """Roughly what one utterance of the mean length adds to a training step."""
-    samples = np.zeros(round(mean(each.duration for each in utterances) * SAMPLE_RATE), np.float32)
-    family = family_for(config.model)(config.source_model, config.model, hardware)
-    network, features = family.task(family.card, config.augment, []).new_model(), family.features(samples)
-    network.to(hardware.device)
-    frames = features.shape[-1]
-    inputs = torch.ones(_BATCH, *features.shape, device=hardware.device)
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        with hardware.autocast():
-            loss = network(inputs, torch.full((_BATCH,), frames)).logits.sum()
-        loss.backward()
-        loss.item()  # Waits for a GPU.
-        times.append(time.perf_counter() - started)
-    return _REST_OF_A_STEP * min(times) / _BATCH
+@dataclass(frozen=True)
+class Pace:
+    situation: Situation
+    bare: float
+    """The seconds of a pass, forward and backward, for a clip of the mean length."""
+
+    @classmethod
+    def of(cls, situation: Situation, processes: int) -> "Pace":
+        family, splits = situation.family, situation.splits
+        seconds = mean(each.duration for each in [*splits.get("source_train", []), *splits["target_train"]])
+        features = family.features(np.zeros(round(seconds * SAMPLE_RATE), np.float32))
+        network = (
+            family.task(family.card, situation.config.augment, []).new_model().to(family.hardware.device)
+        )
+        inputs = torch.ones(_BATCH, *features.shape, device=family.hardware.device)
+        times = []
+        for _ in range(3):
+            started = time.perf_counter()
+            with family.hardware.autocast():
+                loss = network(inputs, torch.full((_BATCH,), features.shape[-1])).features.square().mean()
+            loss.backward()
+            loss.item()  # Waits for a GPU.
+            times.append(time.perf_counter() - started)
+        return cls(situation, min(times) / _BATCH / processes)
+
+    def seconds(self, runs: Sequence[Planned]) -> tuple[float, float]:
+        """Of training, which grows with the steps, and of scoring, which does not."""
+        splits, first = self.situation.splits, runs[0].config
+        held_out = sum(len(part) for name, part in splits.items() if not name.endswith("train"))
+        training = (
+            first.pretrain.steps * first.pretrain.batch_size * _COSTS[False][0] if runs[0].source else 0.0
+        )
+        scoring = held_out * _COSTS[not self.situation.family.card.has_alphabet][2]
+        for config in (run.config for run in runs if run.config.method.needs()):
+            decoder = not self.situation.family.has_frame_logits(config.model, config.source_model)
+            training += config.adapt.steps * self._step(config, *_COSTS[decoder][:2])
+            searched = held_out + len(splits.get("target_dev", [])) * (config.adapt.validations - 1)
+            styled = self.situation.supervision.transcribed + len(splits.get("source_train", []))
+            scoring += (searched + styled * (decoder and config.model.style == "auto")) * _COSTS[decoder][2]
+        return self.bare * training, self.bare * scoring
+
+    def _step(self, config: RunConfig, training: float, guessing: float) -> float:
+        schedule, method, supervision = config.adapt, config.method, self.situation.supervision
+        needs = method.needs()
+        target = float(schedule.target_batch_size * ("target" in needs))
+        guessed = 0.0
+        if needs.get("target") == "inputs" and hasattr(method, "pseudo_labels_after"):
+            drawn = supervision.untranscribed + supervision.transcribed * schedule.labelled_repeats
+            unlabelled = target * supervision.untranscribed / drawn
+            guessed = unlabelled * (1 - method.pseudo_labels_after)
+            target -= unlabelled - guessed
+        views = 2 + 2 / method.generator_every if isinstance(method, CycleConfig) else 1
+        heard = (schedule.batch_size * ("source" in needs) + target) * views
+        return heard * training + guessed * guessing * (2 if getattr(method, "stability", 0) else 1)
+
+
+def within(seconds: float, rows: Rows, runs: Sequence[Planned], pace: Pace) -> Rows:
+    """`rows`, with their steps cut in proportion if they would take longer than this."""
+    training, scoring = pace.seconds(runs)
+    if not training or (share := (_MARGIN * seconds - scoring) / training) >= 1:
+        return rows
+    if share <= 0:
+        logger.warning(
+            "Scoring the held-out speech alone takes about %s. Give more minutes.", in_words(scoring)
+        )
+    elif "adapt.steps" not in pace.situation.overrides:
+        logger.info("To keep to the minutes, the schedule is %.0f%% of the usual one.", 100 * share)
+    return {
+        name: {
+            key: max(_FEWEST_STEPS, int(value * share)) if key.endswith(".steps") else value
+            for key, value in row.items()
+        }
+        for name, row in rows.items()
+    }
 
 
 def in_words(seconds: float) -> str:

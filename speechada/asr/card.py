@@ -1,13 +1,14 @@
 """A model folder's `model.json`: all that is needed, beside the weights, to use the model."""
 
 import json
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from speechada.asr.decoding.settings import DecodingConfig
-from speechada.asr.units import Units
+from speechada.asr.units import Symbols, Units
 from speechada.errors import InputError
 from speechada.files import write_json
 from speechada.methods.logit_discriminator import valid_sizes
@@ -40,6 +41,21 @@ class Card:
     """The kind of each generator in the folder, by direction."""
     spectrum_shift: list[float] = field(default_factory=list)
     """The target's mean log spectrum less the source's, where the networks never see it."""
+
+    text: list[str] = checked([], lambda lines: all(isinstance(t, str) for t in lines), "a list of strings")
+    """The transcripts that `decoding.text_weight` leans to, as `units.text` writes them."""
+
+    @property
+    def has_alphabet(self) -> bool:
+        """Whether the model writes `tokens`, one by one. A decoder has a tokenizer of its own instead."""
+        return True
+
+    def lacking(self, transcripts: Iterable[Symbols]) -> Counter[str]:
+        """The symbols that the model cannot write."""
+        if not self.has_alphabet:
+            return Counter()
+        known = set(self.symbols)
+        return Counter(symbol for symbols in transcripts for symbol in symbols or () if symbol not in known)
 
     @property
     def input_moments(self) -> list[list[float]] | None:

@@ -54,7 +54,7 @@ def _read_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
         raise InputError(f"target_speakers and dev_speakers are for AN4, not for corpus={config.corpus}.")
     splits = own_splits(config, lexicon) if config.corpus == "own" else _known_splits(config)
     splits["target_train"] = splits.get("target_train", []) + splits.pop("target_unlabelled", [])
-    for name in ("source_train", "target_train"):
+    for name in ("source_train", "target_train") if config.has_source else ("target_train",):
         if not splits.get(name):
             raise InputError(f"The corpus has no utterances for {name}.")
     if lexicon and config.corpus != "own":

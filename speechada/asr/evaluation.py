@@ -7,7 +7,7 @@ from pathlib import Path
 
 from speechada.asr.model_folder import load_lexicon
 from speechada.asr.recogniser import Recogniser
-from speechada.asr.transcripts import describe_symbols, new_symbols
+from speechada.asr.transcripts import describe_symbols
 from speechada.asr.units import Units
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.lexicon import read_lexicon
@@ -28,10 +28,11 @@ def evaluate_model(
     metric: str | None = None,
     phone_map: str | None = None,
     beam: int | None = None,
+    language: str | None = None,
     device: str = "auto",
     skip_bad: bool = False,
 ) -> tuple[Score, Units]:
-    recogniser = Recogniser.load(model, device=device, beam=beam)
+    recogniser = Recogniser.load(model, device=device, beam=beam, language=language)
     units = recogniser.card.units
     units = replace(units, metric=metric or units.metric, phone_map=phone_map or units.phone_map)
     words = read_lexicon(lexicon) if lexicon else load_lexicon(model)
@@ -45,8 +46,10 @@ def evaluate_model(
         logger.warning(
             "%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out)
         )
-    if unseen := new_symbols(map(units.symbols, utterances), recogniser.card.symbols):
+    if unseen := recogniser.card.lacking(map(units.symbols, utterances)):
         logger.warning("the model cannot write these, so each is an error: %s", describe_symbols(unseen))
     references = {utterance.id: units.reference(utterance) for utterance in utterances}
-    hypotheses = dict(zip(references, map(units.scored, recogniser.symbols(utterances)), strict=True))
+    hypotheses = dict(
+        zip(references, map(units.scored, recogniser.symbols(utterances), utterances), strict=True)
+    )
     return score(references, hypotheses, {utterance.id: utterance.speaker for utterance in utterances}), units

@@ -1,11 +1,8 @@
 """The speech experiment, whatever its recogniser: splits, tokens, decoding and scoring."""
 
-import hashlib
-import json
-import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -21,25 +18,22 @@ from speechada.asr.features import Features, heard_audio
 from speechada.asr.illustrations import illustrate
 from speechada.asr.model_folder import save_model
 from speechada.asr.normalising import pooled_moments
+from speechada.asr.notes import run_notes
+from speechada.asr.preparation import Preparation
 from speechada.asr.recipe_defaults import suited_recipe
 from speechada.asr.recogniser import Recogniser
 from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
-from speechada.asr.split import Split
-from speechada.asr.transcripts import choose_units, describe_symbols, new_symbols
+from speechada.asr.transcripts import choose_units
 from speechada.audio.augment import AugmentConfig
-from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
-from speechada.experiment.experiment import Experiment, Role, labelled_share
+from speechada.experiment.experiment import Experiment, Role
 from speechada.experiment.recipes import Recipe
-from speechada.files import write_json
 from speechada.scoring.errors import Score, score
 from speechada.training.batch import Dataset
 from speechada.training.task import Domain, Task
 from speechada.training.trainer import Workplace, seed_torch
 
-logger = logging.getLogger(__name__)
-
-_SHOWN = 20
+_LANGUAGE_SAMPLE = 12
 _EXAMPLE_SECONDS = 3
 _SPECTRUM_SAMPLE = 200
 
@@ -58,31 +52,38 @@ class SpeechExperiment(Experiment):
     def __init__(self, config: SpeechConfig, workplace: Workplace) -> None:
         super().__init__(config, workplace)
         self.config = config
-        self.cache = workplace.folder.cache(config.cache_folder)
         self.lexicon = chosen_lexicon(config)
         # The first process may have a model or a corpus to download.
         with workplace.processes.first_goes_first():
             self.family = family_for(config.model)(config.source_model, config.model, workplace.hardware)
             utterances = load_splits(config, self.lexicon)
+        sample = utterances["target_train"][:: len(utterances["target_train"]) // _LANGUAGE_SAMPLE + 1]
+        self.family.set_language(
+            config.language, [heard_audio(each, config.target_channel) for each in sample]
+        )
         self.units = choose_units(config, utterances, self.family.card.units if config.source_model else None)
         self.metric = self.units.metric
-        self.splits = {name: self._split(name, part) for name, part in utterances.items()}
-        if not any(self.splits["source_train"].transcripts):
+        self._preparation = Preparation(config, self.family, self.units, workplace)
+        self.splits = {name: self._preparation.split(name, part) for name, part in utterances.items()}
+        self._training = [split for name, split in self.splits.items() if name.endswith("train")]
+        if config.has_source and not any(self.splits["source_train"].transcripts):
             raise InputError("The source corpus has no transcripts, and every method needs them.")
         self.scored_splits = [
             n for n, split in self.splits.items() if "train" not in n and any(split.transcripts)
         ]
-        self.notes = self._notes()
         self.cards = self._cards()
+        self.notes = run_notes(config, self.family, self.cards, self.splits)
 
     def task(self, role: Role) -> Task:
         card = self.cards[role]
-        if role == "source":
+        if role == "source" or not self.config.trains:
             return self.family.task(card, AugmentConfig(), [])
         labels = [*self.training_set("source", role).labels, *self.training_set("target", role).labels]
         return self.family.task(card, self.config.augment, list(filter(None, labels)))
 
     def training_set(self, domain: Domain, role: Role) -> Dataset:
+        if f"{domain}_train" not in self.splits:
+            return Dataset([], [], [], [])
         split, card = self.splits[f"{domain}_train"], self.cards[role]
         return Dataset(
             ids=[utterance.id for utterance in split.utterances],
@@ -91,19 +92,25 @@ class SpeechExperiment(Experiment):
             labels=self.family.labels(card, split),
         )
 
+    def lessons(self, domain: Domain, role: Role) -> Dataset:
+        name = f"{domain}_train"
+
+        def guess(items: Sequence[int]) -> list[str]:
+            model = self.family.load(self.cards["source"]).to(self.workplace.hardware.device)
+            return [self.units.text(symbols) for symbols in self._written(model, name, items, "source")]
+
+        return self.family.lessons(
+            self.cards[role], self.splits[name], self.training_set(domain, role), guess
+        )
+
     def predict(self, model: nn.Module, split: str, role: Role) -> Score:
-        data, processes = self.splits[split], self.workplace.processes
+        data = self.splits[split]
         items = [item for item, text in enumerate(data.transcripts) if text]
-        mine = items[processes.rank :: processes.count]
-        written = self._decode(model, split, mine, role)
-        hypotheses = {
-            data.utterances[item].id: self.units.scored(symbols)
-            for theirs in processes.gather(list(zip(mine, written, strict=True)))
-            for item, symbols in theirs
-        }
         scored = [data.utterances[item] for item in items]
         references = {utterance.id: self.units.reference(utterance) for utterance in scored}
-        return score(references, hypotheses, {utterance.id: utterance.speaker for utterance in scored})
+        hypotheses = map(self.units.scored, self._written(model, split, items, role), scored)
+        speakers = {utterance.id: utterance.speaker for utterance in scored}
+        return score(references, dict(zip(references, hypotheses, strict=True)), speakers)
 
     def extend(self, source_model: nn.Module) -> nn.Module:
         return self.family.extend(source_model, self.cards["source"], self.cards["adapted"])
@@ -138,70 +145,15 @@ class SpeechExperiment(Experiment):
     def describe(self) -> dict[str, Any]:
         return {"data": {name: split.describe() for name, split in self.splits.items()}, "notes": self.notes}
 
-    def _split(self, name: str, utterances: Sequence[Utterance]) -> Split:
-        config = self.config
-        allowed = set(range(len(utterances)))
-        if name == "target_train":
-            transcribed = [item for item, each in enumerate(utterances) if each.phones or each.words]
-            share = labelled_share(len(transcribed), config.target_labels, config.seed)
-            allowed = {transcribed[index] for index in share}
-        transcripts = [
-            self.units.symbols(u) if item in allowed else None for item, u in enumerate(utterances)
-        ]
-        features = self._features(name, utterances)
-        if name.endswith("train"):
-            problems = {
-                item: f"{each.origin or each.audio}: {each.id} {why}"
-                for item, (each, text) in enumerate(zip(utterances, transcripts, strict=True))
-                if text and (why := self.family.misfit(each, text, features.lengths[item]))
-            }
-            if problems and not config.skip_bad:
-                cure = (
-                    f"Mend these ({len(problems)} in all), or go on without their transcripts: skip_bad=true"
-                )
-                raise InputError("\n".join([*list(problems.values())[:_SHOWN], cure]))
-            for item, message in problems.items():
-                logger.warning("skipped %s", message)
-                transcripts[item] = None
-        else:
-            for utterance in utterances:
-                self.units.reference(utterance)  # An unknown phone must stop the run now, not at its end.
-        return Split(utterances, transcripts, features)
-
-    def _features(self, name: str, utterances: Sequence[Utterance], warps: Sequence[float] = ()) -> Features:
-        channel = self.config.target_channel if name.startswith("target") else None
-        front = self.family.front_end(
-            warps, self.config.augment.source_warp if name == "source_train" else [1, 1]
+    def _written(self, model: nn.Module, split: str, items: Sequence[int], role: Role) -> list[list[str]]:
+        """What the model writes for each item. The processes share the work."""
+        processes = self.workplace.processes
+        mine = items[processes.rank :: processes.count]
+        written = self._preparation.decode(
+            Recogniser(self.family, self.cards[role], model), split, self.splits[split], mine
         )
-        return Features(utterances, front, channel, self.cache, self.workplace.processes)
-
-    def _decode(self, model: nn.Module, split: str, items: Sequence[int], role: Role) -> list[list[str]]:
-        config, card, data = self.config, self.cards[role], self.splits[split]
-        trains = config.method.needs() or config.train_on
-        unchanged = role == "source" or (not trains and card == self.cards["source"])
-        path = None
-        if unchanged and config.pretrained and config.source_model and not card.summed:
-            # Every run of a comparison starts by decoding with the same untouched model, which takes minutes.
-            key = [
-                self.family.digest,
-                data.features.key,
-                self.workplace.hardware.precision,
-                asdict(card),
-                list(items),
-            ]
-            path = self.cache / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]}.written.json"
-            with suppress(FileNotFoundError, json.JSONDecodeError):
-                return json.loads(path.read_text(encoding="utf-8"))
-        if card.decoding.warps and not isinstance(self.family, SpectrogramFamily):
-            warped = self._features(split, data.utterances, card.decoding.warps)
-            data = Split(data.utterances, data.transcripts, warped)
-        inputs = data.inputs(data.normaliser(card.normalise, card.input_moments), items)
-        written = Recogniser(self.family, card, model).decode(
-            inputs, [data.features.lengths[i] for i in items]
-        )
-        if path:
-            write_json(path, written)
-        return written
+        found = dict(chain.from_iterable(processes.gather(list(zip(mine, written, strict=True)))))
+        return [found[item] for item in items]
 
     def _spectrum_shift(self) -> list[float]:
         """A pretrained model hears the mean spectrum, so its generators learn this themselves."""
@@ -216,44 +168,19 @@ class SpeechExperiment(Experiment):
         return [round(value, 3) for value in shift.tolist()]
 
     def _cards(self) -> dict[Role, Card]:
-        config, start = self.config, self.family.card
-        tokens = (
-            start.tokens
-            if config.source_model
-            else sorted(new_symbols(self.splits["source_train"].transcripts, ()))
-        )
+        config, family = self.config, self.family
         source = replace(
-            start, tokens=tokens, units=self.units, decoding=start.decoding.with_beam(config.decoding.beam)
+            family.card, units=self.units, decoding=family.card.decoding.with_beam(config.decoding.beam)
         )
-        learned = [*self.splits["source_train"].transcripts, *self.splits["target_train"].transcripts]
-        added = new_symbols(learned, source.symbols)
-        if added and (config.method.needs() or config.train_on):
-            self.notes.append(f"The adapted model has new outputs for {describe_symbols(added)}.")
-        tokens = [*tokens, *map(source.as_token, sorted(added))]
-        adapted = replace(source, tokens=tokens, normalise=config.normalise, decoding=config.decoding)
-        for name in self.scored_splits:
-            if unseen := new_symbols(self.splits[name].transcripts, adapted.symbols):
-                self.notes.append(f"{name} has symbols that training lacks: {describe_symbols(unseen)}.")
-        if isinstance(adapted, PretrainedCard):
-            if adapted.normalise == "speaker" and not adapted.moments:
-                features = self.splits["source_train"].features
-                adapted.moments = pooled_moments(features[item] for item in range(len(features.lengths)))
-            if adapted.beyond_transformers or getattr(config.method, "sum_logits", False):
-                self.notes.append(
-                    "transformers leaves out this model's warp search, speaker normalisation "
-                    "or summed logits."
-                )
+        if not config.source_model:
+            source = family.taught(source, [self.splits["source_train"]] if config.has_source else [])
+        adapted = replace(source, normalise=config.normalise, decoding=config.decoding)
+        # Where nothing is trained, a pretrained model must come back as it is, with no new head.
+        if config.trains or not config.pretrained:
+            adapted = family.taught(adapted, self._training)
+        else:
+            adapted.decoding = replace(config.decoding, text_weight=source.decoding.text_weight)
+        if isinstance(adapted, PretrainedCard) and adapted.normalise == "speaker" and not adapted.moments:
+            features = self.splits.get("source_train", self.splits["target_train"]).features
+            adapted.moments = pooled_moments(features[item] for item in range(len(features.lengths)))
         return {"source": source, "adapted": adapted}
-
-    def _notes(self) -> list[str]:
-        notes = [f"Scoring: {self.units.convention}."] if self.units.convention else []
-        if self.config.corpus == "synthetic":
-            notes.append("The corpus is synthetic: these figures say nothing about real speech.")
-        held_out = (self.splits[name] for name in self.scored_splits if name.startswith("target"))
-        if not all(each.speaker_known for split in held_out for each in split.utterances):
-            notes.append(
-                "Held-out target speech names no speaker, so the model may have trained on its voices."
-            )
-        if self.config.target_channel:
-            notes.append(f"The target's channel is simulated ({self.config.target_channel}).")
-        return notes

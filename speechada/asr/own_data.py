@@ -1,11 +1,12 @@
 """Splits from a user's own corpora."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.bandwidth import warn_bandwidth
-from speechada.corpora.corpus import read_corpus
+from speechada.corpora.corpus import Corpus, read_corpus
 from speechada.corpora.lexicon import Lexicon
 from speechada.corpora.splits import find_overlaps, split_by_speaker
 from speechada.corpora.utterance import Splits, Utterance
@@ -14,34 +15,91 @@ from speechada.errors import InputError
 logger = logging.getLogger(__name__)
 
 _SHARES = {"source": {"dev": 0.07, "test": 0.07}, "target": {"dev": 0.2, "test": 0.2}}
+_KEYS = {
+    **{f"{domain}_train": domain for domain in _SHARES},
+    **{f"{domain}_{part}": f"{domain}_{part}" for domain in _SHARES for part in _SHARES[domain]},
+    "target_unlabelled": "untranscribed",
+}
+"""The `data` key of each split."""
+_FORMS = "a manifest, or a Kaldi or audio folder"
+_FEW_SPEAKERS = 2
+_FEWEST_FILES = 10
+_RECORDINGS_SHARE = 0.15
 _HELD_OUT_SECONDS = 1800
 """A split-off set needs no more than this, however large the corpus."""
 
 
 def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
+    data = config.data
+    if not (data.source or config.source_model or config.pretrained):
+        raise InputError(
+            f"corpus=own needs data.source, {_FORMS}, or else a model to start from: source_model."
+        )
+    if not (data.target or data.untranscribed):
+        raise InputError(f"Name the new speakers' recordings with --target or data.target: {_FORMS}.")
+    splits = {"target_train": []} | _read(config, lexicon)
+    speakers = {each.speaker for each in splits["target_train"] if _has_transcript(each)}
+    known_speakers = not data.source and 0 < len(speakers) <= _FEW_SPEAKERS
+    if data.source:
+        _hold_out(splits, "source")
+    if known_speakers:
+        _hold_out_recordings(splits)
+    else:
+        _hold_out(splits, "target")
+    _check_apart(splits, data.shared_speakers or known_speakers)
+    if data.source:
+        warn_bandwidth(splits["source_train"], splits["target_train"] or splits["target_unlabelled"])
+    return dict(sorted(splits.items()))
+
+
+def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
     splits: Splits = {}
     errors = []
     root = Path(config.data_folder) if config.data_folder else None
-    for domain in _SHARES:
-        if getattr(config.data, domain) is None:
-            raise InputError(f"corpus=own needs data.{domain}: a manifest, or a Kaldi or audio folder.")
-        where = getattr(config.data, f"{domain}_where")
-        for part, key in (("train", domain), ("dev", f"{domain}_dev"), ("test", f"{domain}_test")):
-            if path := getattr(config.data, key):
-                try:
-                    # A held-out set may have been cut out already, and so lack the column.
-                    lenient = part != "train"
-                    corpus = read_corpus(Path(path), where, root, lexicon=lexicon, lenient_where=lenient)
-                    splits[f"{domain}_{part}"] = corpus.usable(config.skip_bad)
-                except InputError as error:
-                    errors.append(str(error))
+    for name, key in _KEYS.items():
+        if path := getattr(config.data, key):
+            where = getattr(config.data, f"{name.split('_')[0]}_where")
+            try:
+                # A held-out set may have been cut out already, and so lack the column.
+                lenient = not name.endswith("train")
+                corpus = read_corpus(Path(path), where, root, lexicon=lexicon, lenient_where=lenient)
+                splits[name] = (_untranscribed(corpus) if key == "untranscribed" else corpus).usable(
+                    config.skip_bad
+                )
+            except InputError as error:
+                errors.append(str(error))
     if errors:
         raise InputError("\n".join(dict.fromkeys(errors)))
-    for domain in _SHARES:
-        _hold_out(splits, domain)
-    _check_apart(splits, config.data.shared_speakers)
-    warn_bandwidth(splits["source_train"], splits["target_train"])
-    return dict(sorted(splits.items()))
+    return splits
+
+
+def _untranscribed(corpus: Corpus) -> Corpus:
+    if count := sum(map(_has_transcript, corpus.utterances)):
+        logger.warning(
+            "%d utterances of the untranscribed corpus have transcripts, which are not used", count
+        )
+    return replace(
+        corpus,
+        utterances=[replace(each, words=None, phones=None) for each in corpus.utterances],
+        problems=[problem for problem in corpus.problems if problem.kind != "unlabelled"],
+    )
+
+
+def _hold_out_recordings(splits: Splits) -> None:
+    """For too few speakers to spare one. The segments of a file stay together, if there are files enough."""
+    labelled = [utterance for utterance in splits["target_train"] if _has_transcript(utterance)]
+    files = {each.audio: each.id for each in sorted(labelled, key=lambda each: each.id)}
+    # A recording stands in for a speaker. It goes by an ID, so that moving the corpus changes nothing.
+    names = [files[each.audio] if len(files) >= _FEWEST_FILES else each.id for each in labelled]
+    missing = [name for name in ("target_dev", "target_test") if name not in splits][: len(set(names)) - 1]
+    share = min(_RECORDINGS_SHARE, _HELD_OUT_SECONDS / sum(each.duration for each in labelled))
+    shares = {"target_train": 1 - share * len(missing), **dict.fromkeys(missing, share)}
+    stand_ins = [replace(each, speaker=name) for each, name in zip(labelled, names, strict=True)]
+    part_of = {
+        each.id: name for name, part in split_by_speaker(stand_ins, shares, seed=0).items() for each in part
+    }
+    everything = splits["target_train"]
+    splits |= {name: [u for u in everything if part_of.get(u.id, "target_train") == name] for name in shares}
 
 
 def _hold_out(splits: Splits, domain: str) -> None:
@@ -70,15 +128,17 @@ def _has_transcript(utterance: Utterance) -> bool:
 
 
 def _check_apart(splits: Splits, shared_speakers: bool) -> None:
+    """Speakers whom only `target_unlabelled` shares are no fault, and the results name them."""
     messages = []
     for problem in find_overlaps(splits):
-        message = f"{problem.origin} {problem.message}"
-        only_speakers = problem.kind == "shared_speaker"
-        if only_speakers and (shared_speakers or problem.origin.count("_train") == 2):
+        message = f"{problem.origin} {problem.message}".replace(
+            "target_unlabelled", "the untranscribed corpus"
+        )
+        if problem.kind != "shared_speaker":
+            messages.append(message)
+        elif problem.origin.count("_train") == 2:
             logger.warning("%s", message)
-        else:
-            messages.append(
-                message + (", or allow it with data.shared_speakers=true" if only_speakers else "")
-            )
+        elif not shared_speakers and "target_unlabelled" not in problem.origin:
+            messages.append(f"{message}, or allow it with data.shared_speakers=true")
     if messages:
         raise InputError("\n".join(messages))

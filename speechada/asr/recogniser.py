@@ -28,10 +28,20 @@ class Recogniser:
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str], *, device: str = "auto", beam: int | None = None
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        device: str = "auto",
+        beam: int | None = None,
+        language: str | None = None,
     ) -> "Recogniser":
-        """Open a model folder, or a Hugging Face name or folder. `beam` replaces its beam width."""
+        """Open a model folder, or a Hugging Face name or folder.
+
+        `beam` replaces its beam width, and `language` the language that a Whisper model is told.
+        """
         family = open_model(folder, Hardware(pick_device(device)))
+        if language:
+            family.set_language(language, [])
         card = family.card
         if beam is not None:
             card.decoding = card.decoding.with_beam(beam)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.asr.families.family import SpectrogramFamily
@@ -14,6 +14,7 @@ from speechada.audio.channel import CHANNELS
 from speechada.errors import InputError
 from speechada.experiment.schema import RunConfig
 from speechada.methods.adda import AddaConfig
+from speechada.methods.self_training import SelfTrainingConfig
 from speechada.scoring.phones import PHONE_MAPS
 from speechada.training.settings import at_least, between, one_of, path_field
 
@@ -30,6 +31,8 @@ class OwnData:
     target_dev: str | None = path_field()
     target_test: str | None = path_field()
     target_where: list[str] = field(default_factory=list)
+    untranscribed: str | None = path_field()
+    """More of the target's speech. Any transcripts that it has are not used."""
     shared_speakers: bool = False
     """Allows one speaker's name in a training set and a held-out set."""
 
@@ -52,6 +55,7 @@ class SpeechConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
         *("corpus", "data", "synthetic", "units", "metric", "lexicon", "phone_set", "phone_map", "skip_bad"),
+        "language",
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder", "merge_adapters")
 
@@ -65,6 +69,8 @@ class SpeechConfig(RunConfig):
     target_channel: str | None = one_of(None, *CHANNELS)
     """Sends all target audio through a simulated room or telephone line."""
     skip_bad: bool = False
+    language: str | None = None
+    """Of the speech, for Whisper. With null it is the source model's, or is detected."""
     units: str = one_of("auto", "phones", "characters")
     metric: str = one_of("auto", "PER", "CER", "WER")
     lexicon: str | None = path_field()
@@ -87,16 +93,33 @@ class SpeechConfig(RunConfig):
     def gains_from_bf16(self) -> bool:
         return self.pretrained
 
+    @property
+    def has_source(self) -> bool:
+        return self.corpus != "own" or self.data.source is not None
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.method.needs() or self.train_on)
+
     def settle(self) -> None:
-        """A pretrained model is the source model, unless it must first get a head of phones."""
         family = family_for(self.model)
-        if not issubclass(family, PretrainedFamily):
-            return
+        if issubclass(family, PretrainedFamily):
+            self._settle_start(family)
         if self.augment.warp != [1, 1] and not issubclass(family, SpectrogramFamily):
             raise InputError(
                 "augment.warp needs spectrograms, and this model's lower layers are computed once. "
                 "Use augment.source_warp, which gives each source utterance one warp."
             )
+        if not family.has_frame_logits(self.model, self.source_model) and self.method.NEEDS_POSITION_LOGITS:
+            raise InputError(
+                f"method={self.method.name} compares logits for each frame, and a decoder has none. "
+                "Add model.head=ctc, or use another method."
+            )
+        if not self.has_source and (self.source_model or self.pretrained):
+            self._settle_without_source()
+
+    def _settle_start(self, family: type[PretrainedFamily[Any]]) -> None:
+        """A pretrained model is the source model, unless it must first get a head of phones."""
         name = self.source_model or self.model.checkpoint
         if not is_pretrained(name):
             raise InputError(f"{name} is neither a Hugging Face name nor a folder with config.json.")
@@ -106,6 +129,15 @@ class SpeechConfig(RunConfig):
             self.source_model, self.model.checkpoint = None, name
         else:
             self.source_model = name
+
+    def _settle_without_source(self) -> None:
+        if isinstance(self.method, SelfTrainingConfig):
+            self.method.source_weight = 0.0
+        if "source" in self.method.needs() or {"source", "mapped"} & set(self.train_on):
+            raise InputError(
+                f"method={self.method.name} learns from a source corpus, and this run has none. "
+                "Give one (--source, or data.source), or use method=self_training or fine_tune."
+            )
 
     def share_with_others(self, folder: Path) -> None:
         self.cache_folder = self.cache_folder or str(folder / "features")

@@ -2,10 +2,9 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
 
 from speechada.asr.schema import SpeechConfig
-from speechada.asr.units import METRICS, Symbols, Units
+from speechada.asr.units import METRICS, Units
 from speechada.corpora.problems import counted, some
 from speechada.corpora.utterance import Splits
 from speechada.errors import InputError
@@ -34,6 +33,7 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         inherited.phone_set if inherited else config.phone_set,
         config.phone_map or (inherited.phone_map if inherited else None),
         folds=bool(inherited and inherited.folds),
+        numbers=inherited.numbers if inherited else None,
     )
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
         other = "characters" if kind == "phones" else "phones"
@@ -45,13 +45,6 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
             f"the first at {lacking[0].origin or lacking[0].id}. {cure}."
         )
     return units
-
-
-def new_symbols(transcripts: Iterable[Symbols], known: Iterable[str]) -> Counter[str]:
-    counts = Counter(symbol for symbols in transcripts for symbol in symbols or ())
-    for symbol in known:
-        counts.pop(symbol, None)
-    return counts
 
 
 def describe_symbols(counts: Counter[str]) -> str:

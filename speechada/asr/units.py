@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.text.numbers import spelled_like
 from speechada.text.orthography import normalise
 from speechada.training.settings import one_of
 
@@ -26,6 +27,8 @@ class Units:
     """The map that both sides go through before they are scored."""
     folds: bool = False
     """The tokens are a stranger's, with capitals or punctuation, so output is normalised to be scored."""
+    numbers: str | None = None
+    """The language in which the digits that the model writes are spelled out to be scored."""
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS[self.kind]:
@@ -50,11 +53,14 @@ class Units:
             return _mapped(utterance.phones or (), self.phone_map, utterance)
         return self.scored(self.symbols(utterance) or ())
 
-    def scored(self, symbols: Sequence[str]) -> tuple[str, ...]:
-        """The tokens that the metric counts."""
+    def scored(self, symbols: Sequence[str], utterance: Utterance | None = None) -> tuple[str, ...]:
+        """The tokens that the metric counts. `utterance` is what a model heard when it wrote `symbols`."""
         if self.phone_map:
             return map_phones(symbols, self.phone_map)
-        text = normalise(self.text(symbols)) if self.folds else self.text(symbols)
+        text = self.text(symbols)
+        if self.numbers and utterance:
+            text = spelled_like(text, normalise(utterance.words or ""), self.numbers)
+        text = normalise(text) if self.folds else text
         return tuple(text if self.metric == "CER" else text.split())
 
     @property

@@ -5,14 +5,19 @@ from pathlib import Path
 
 from speechada.experiment.overrides import parse_overrides
 
+_CORPORA = {
+    "target": "recordings of the new speakers, with or without transcripts",
+    "untranscribed": "more recordings of such speakers, with no transcripts",
+    "source": "transcribed speech of another group; without it, the run starts from Whisper",
+}
 _HELD_OUT = ("target_dev", "target_test", "source_dev", "source_test")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s --source CORPUS --target CORPUS --out RUN [options] [key=value ...]"
+    parser.usage = "%(prog)s --target CORPUS --out RUN [--untranscribed CORPUS] [options] [key=value ...]"
     corpus = {"type": Path, "metavar": "CORPUS"}
-    for name, text in (("source", "transcribed speech of the first group"), ("target", "the new speakers")):
-        parser.add_argument(f"--{name}", required=True, help=text, **corpus)  # type: ignore[arg-type]
+    for name, text in _CORPORA.items():
+        parser.add_argument(f"--{name}", help=text, **corpus)  # type: ignore[arg-type]
     parser.add_argument("--out", required=True, type=Path, metavar="RUN", help="the folder for the results")
     for name in _HELD_OUT:
         flag = "--" + name.replace("_", "-")
@@ -22,7 +27,8 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{name}-where", action="append", default=[], metavar="FILTER", help=text)
     parser.epilog = (
         "A CORPUS is a CSV, TSV or JSON manifest, a Kaldi folder, or a folder of audio. Common overrides: "
-        "source_model=FOLDER, lexicon=FILE, metric=WER, skip_bad=true. Repeat a command to resume its run."
+        "language=en, minutes=20, source_model=NAME_OR_FOLDER, metric=CER, lexicon=FILE, skip_bad=true. "
+        "Repeat a command to resume its run."
     )
     parser.set_defaults(overrides=[])
 
@@ -32,7 +38,7 @@ def run(arguments: Namespace) -> None:
     from speechada.report.summary import summarise_run
     from speechada.training.processes import is_first_process
 
-    names = ("source", "target", *_HELD_OUT, "source_where", "target_where")
+    names = (*_CORPORA, *_HELD_OUT, "source_where", "target_where")
     data = {f"data.{name}": value for name in names if (value := getattr(arguments, name))}
     results = adapt_corpora(arguments.out, parse_overrides(arguments.overrides) | data)
     if is_first_process():

@@ -4,14 +4,14 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.cli.options import add_beam_option, add_corpus_options, add_model_options
+from speechada.cli.options import add_corpus_options, add_decoding_options, add_model_options
 from speechada.scoring.phones import PHONE_MAPS
 
 
 def configure(parser: ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument("corpus", type=Path, metavar="CORPUS", help="a manifest, or a Kaldi or audio folder")
-    add_beam_option(parser)
+    add_decoding_options(parser)
     add_corpus_options(parser)
     parser.add_argument("--lexicon", type=Path, help="turns the corpus's words into phones")
     parser.add_argument(
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> None:
         metric=arguments.metric,
         phone_map=arguments.map,
         beam=arguments.beam,
+        language=arguments.language,
         device=arguments.device,
         skip_bad=arguments.skip_bad,
     )

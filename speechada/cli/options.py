@@ -11,10 +11,11 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
 
 
-def add_beam_option(parser: ArgumentParser) -> None:
+def add_decoding_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)"
     )
+    parser.add_argument("--language", metavar="CODE", help="for Whisper (default: the model's, or detected)")
 
 
 def add_corpus_options(parser: ArgumentParser) -> None:

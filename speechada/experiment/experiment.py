@@ -58,6 +58,10 @@ class Experiment(ABC):
     def training_set(self, domain: Domain, role: Role) -> Dataset:
         """The target's has only the labels that `labelled_share` lets through."""
 
+    def lessons(self, domain: Domain, role: Role) -> Dataset:
+        """The training set as it is trained on. It may be costly to make, and may hold further items."""
+        return self.training_set(domain, role)
+
     @abstractmethod
     def predict(self, model: nn.Module, split: str, role: Role) -> Score:
         """The model's errors on the whole split, the same in every process."""

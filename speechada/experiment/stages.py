@@ -50,7 +50,9 @@ class Stages:
             raise InputError(f"train_on has `mapped`, but method={config.method.name} has no generator.")
 
     def pretrain(self) -> nn.Module:
-        config = SupervisedConfig()
+        """With no source corpus, the source model is a new head that has learned nothing."""
+        has_source = bool(self.experiment.training_set("source", "source").ids)
+        config = SupervisedConfig(source_weight=float(has_source))
         return self._from_scratch("pretrain", "source", config, config.build).model
 
     def adapt(self, source_model: nn.Module) -> Trained:
@@ -114,7 +116,7 @@ class Stages:
         return Trained(method.result(), method.mappings(), validation.select_by or "last_step")
 
     def _items(self, domain: Domain, needs: Needs, role: Role, repeats: int) -> tuple[Dataset, list[int]]:
-        data = self.experiment.training_set(domain, role)
+        data = self.experiment.lessons(domain, role)
         labelled = data.labelled_items()
         if needs == "labels" or len(labelled) == len(data.ids):
             return data, labelled

@@ -27,6 +27,7 @@ class AddaConfig(MethodConfig):
     """The defaults are the paper's Improved 3."""
 
     IS_BASELINE: ClassVar[bool] = False
+    NEEDS_POSITION_LOGITS: ClassVar[bool] = True
 
     discriminator: str = one_of("reconstructing", "classifying", "binary")
     """It learns the source's softened posteriors (eq. 2), its labels (Figure 2a), or only the domain."""

@@ -9,7 +9,7 @@ Label = tuple[int, ...]
 
 EDGE = 0
 """Stands before and after each transcript. No label has it, since it is the blank's number."""
-_MOST_SYMBOLS = 200_000
+MOST_SYMBOLS = 200_000
 """Of a larger corpus, a sample of this size is counted, which bounds the memory."""
 
 
@@ -20,7 +20,7 @@ class Ngrams:
         self.classes = classes
         self.order = order
         self._following: dict[Label, Counter[int]] = defaultdict(Counter)
-        left = _MOST_SYMBOLS
+        left = MOST_SYMBOLS
         for label in random.Random(0).sample(labels, len(labels)):
             text = (EDGE, *label, EDGE)
             for end in range(1, len(text)):

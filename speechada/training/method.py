@@ -32,6 +32,8 @@ class Start:
 class MethodConfig:
     IS_BASELINE: ClassVar[bool] = True
     """A comparison measures each row against the best of its baselines."""
+    NEEDS_POSITION_LOGITS: ClassVar[bool] = False
+    """Whether it reads a task model's logits without a label, which a model with a decoder does not give."""
 
     name: str = ""
     start: str = one_of("source", "target", "random")

@@ -75,6 +75,10 @@ class Task(ABC):
         """Augmentation that could be real data. It comes first, ahead of generators and discriminators."""
         return batch
 
+    def perturb(self, batch: Batch) -> Batch:
+        """A change that loses nothing, so that a guess which it alters was not a sound one."""
+        return self.corrupt(batch)
+
     def corrupt(self, batch: Batch) -> Batch:
         """Augmentation that only a task model in training sees. It keeps lengths and positions."""
         return batch

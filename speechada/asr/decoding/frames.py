@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.decoding.ctc import beam_search, ctc_loss, greedy
+from speechada.asr.decoding.ctc import Prior, beam_search, ctc_loss, greedy
 from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.prior import BEAM
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.audio.warp import warp
 from speechada.training.padding import valid_mask
@@ -14,7 +15,12 @@ from speechada.training.task import Outputs
 
 
 def search_frames(
-    network: nn.Module, inputs: Tensor, lengths: Tensor, config: DecodingConfig, centres: Tensor | None
+    network: nn.Module,
+    inputs: Tensor,
+    lengths: Tensor,
+    config: DecodingConfig,
+    centres: Tensor | None,
+    prior: Prior | None,
 ) -> list[Hypothesis]:
     """`inputs` is `[batch, freq, time]`, and `network` must be in eval mode.
 
@@ -23,7 +29,10 @@ def search_frames(
     outputs = (
         _warp_search(network, inputs, lengths, config, centres) if config.warps else network(inputs, lengths)
     )
-    labels = greedy(outputs) if config.beam == 1 else beam_search(outputs, config.beam)
+    if prior:
+        labels = beam_search(outputs, max(BEAM, config.beam), prior)
+    else:
+        labels = greedy(outputs) if config.beam == 1 else beam_search(outputs, config.beam)
     return list(map(Hypothesis, labels, (-ctc_loss(outputs, labels)).exp().tolist()))
 
 

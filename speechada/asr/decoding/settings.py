@@ -17,6 +17,8 @@ class DecodingConfig:
     """VTLN: each utterance is heard under each of these frequency warps."""
     keep_warps: int = between(1, 64, 3)
     """The outputs under this many warps, the most confident, are averaged."""
+    text_weight: float = between(0, 2, 0.0)
+    """For a CTC head, the weight of an 8-gram model of the training transcripts' symbols."""
 
     def with_beam(self, beam: int) -> "DecodingConfig":
         changed = replace(self, beam=beam)

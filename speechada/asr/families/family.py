@@ -1,8 +1,11 @@
 """The Family contract: all that depends on the kind of a recogniser."""
 
+import math
+import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -11,8 +14,10 @@ from torch import Tensor, nn
 
 from speechada.asr.card import Card
 from speechada.asr.decoding.batching import in_batches
+from speechada.asr.decoding.ctc import Prior
 from speechada.asr.decoding.frames import search_frames
 from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.prior import ngram_prior
 from speechada.asr.features import FrontEnd
 from speechada.asr.split import Split
 from speechada.audio.augment import AugmentConfig
@@ -20,11 +25,15 @@ from speechada.corpora.checks import frames_needed
 from speechada.corpora.utterance import Utterance
 from speechada.methods.logit_discriminator import unwrapped
 from speechada.models.layers import with_more_classes
-from speechada.training.batch import Label
+from speechada.text.ngrams import MOST_SYMBOLS
+from speechada.training.batch import Dataset, Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
 
 C = TypeVar("C", bound=Card)
+
+Guess = Callable[[Sequence[int]], list[str]]
+"""What the source model writes for these items of a split."""
 
 
 class Family(ABC, Generic[C]):
@@ -38,6 +47,8 @@ class Family(ABC, Generic[C]):
     config_type: ClassVar[type]
     """The schema of the `model` keys."""
     pretrained: ClassVar[bool] = False
+    longest_seconds: ClassVar[float] = math.inf
+    """Of a clip that the network hears at once."""
 
     card: C
     """That of the model that was opened. A new model's has no tokens yet."""
@@ -48,6 +59,12 @@ class Family(ABC, Generic[C]):
         """Open the model `name` or, with None, a new one. `config` is None for a model that is only used."""
         self.name = name
         self.hardware = hardware
+        self._priors: dict[tuple[object, ...], Prior | None] = {}
+
+    @classmethod
+    def has_frame_logits(cls, config: Any, name: str | None) -> bool:
+        """Whether the model that a run adapts gives logits for each frame, as a decoder does not."""
+        return True
 
     @property
     @abstractmethod
@@ -74,6 +91,27 @@ class Family(ABC, Generic[C]):
     def write(self, folder: Path, card: C, network: nn.Module) -> None:
         """Put the network's files into `folder`."""
 
+    def set_language(self, language: str | None, sample: Sequence[np.ndarray]) -> None:
+        """Put the language into `card`, if the model is told one. `sample` is some of the speech to come."""
+        return
+
+    def notes(self, card: C) -> list[str]:
+        """What belongs beside the figures of this model."""
+        return []
+
+    def taught(self, card: C, splits: Sequence[Split]) -> C:
+        """The card of a model that learns from these splits: it can write all their symbols."""
+        transcripts = [text for split in splits for text in split.transcripts if text]
+        tokens = [*card.tokens, *map(card.as_token, sorted(card.lacking(transcripts)))]
+        lines = [*card.text, *map(card.units.text, transcripts)] if card.decoding.text_weight else []
+        if (size := sum(map(len, lines))) > MOST_SYMBOLS:
+            lines = random.Random(0).sample(lines, len(lines) * MOST_SYMBOLS // size)
+        return replace(card, tokens=tokens, text=sorted(lines))
+
+    def lessons(self, card: C, split: Split, data: Dataset, guess: Guess) -> Dataset:
+        """`data` as it is trained on, which may take some decoding to prepare."""
+        return data
+
     def in_adapters(self, card: C) -> C:
         """The card of a folder that stores only what differs from the opened model, where a family can."""
         return card
@@ -87,8 +125,12 @@ class Family(ABC, Generic[C]):
         return network
 
     def labels(self, card: C, split: Split) -> list[Label | None]:
+        """Only a model that is not trained can lack a symbol, and its labels go unused."""
         number = {token: index for index, token in enumerate(card.symbols, 1)}
-        return [tuple(number[symbol] for symbol in text) if text else None for text in split.transcripts]
+        return [
+            text and tuple(number[symbol] for symbol in text if symbol in number)
+            for text in split.transcripts
+        ]
 
     def symbols(self, card: C, label: Label) -> list[str]:
         return [card.tokens[token - 1] for token in label]
@@ -111,7 +153,16 @@ class Family(ABC, Generic[C]):
         return in_batches(lambda *batch: self._search(card, network, *batch), inputs, lengths, device)
 
     def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
-        return search_frames(network, inputs, lengths, card.decoding, None)
+        return search_frames(network, inputs, lengths, card.decoding, None, self._prior(card))
+
+    def _prior(self, card: C) -> Prior | None:
+        key = card.decoding.text_weight if card.text else 0, tuple(card.tokens), tuple(card.text)
+        if key not in self._priors:
+            number = {token: index for index, token in enumerate(card.symbols, 1)}
+            lines = (line.split() if card.units.kind == "phones" else line for line in card.text)
+            labels = [tuple(number[symbol] for symbol in line if symbol in number) for line in lines]
+            self._priors[key] = ngram_prior(labels, len(card.tokens) + 1, key[0])
+        return self._priors[key]
 
 
 class SpectrogramFamily(Family[C]):
@@ -128,4 +179,4 @@ class SpectrogramFamily(Family[C]):
         """Audio whose features are about those of `samples` plus `change`, `[freq, time]`."""
 
     def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
-        return search_frames(network, inputs, lengths, card.decoding, self.centres)
+        return search_frames(network, inputs, lengths, card.decoding, self.centres, self._prior(card))

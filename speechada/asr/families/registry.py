@@ -11,9 +11,14 @@ from speechada.asr.families.pretrained.checkpoint import loading
 from speechada.asr.families.pretrained.family import PretrainedFamily
 from speechada.asr.families.pretrained.naming import is_pretrained
 from speechada.asr.families.resnet_bigru.family import ResNetFamily
+from speechada.asr.families.whisper.family import WhisperFamily
 from speechada.training.hardware import Hardware
 
-FAMILIES: dict[str, type[Family[Any]]] = {"model_family": ResNetFamily, "pretrained_family": HfCtcFamily}
+FAMILIES: dict[str, type[Family[Any]]] = {
+    "model_family": ResNetFamily,
+    "pretrained_family": HfCtcFamily,
+    "whisper_family": WhisperFamily,
+}
 """By the name under which the files of the `model` config group find their schema."""
 
 PRETRAINED = [family for family in FAMILIES.values() if issubclass(family, PretrainedFamily)]

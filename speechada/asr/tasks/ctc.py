@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.decoding.ctc import ctc_loss, greedy, telling_frames
+from speechada.asr.decoding.ctc import Prior, beam_search, ctc_loss, greedy, telling_frames
+from speechada.asr.decoding.prior import BEAM
 from speechada.asr.tasks.speech import SpeechTask
 from speechada.corpora.checks import frames_needed
 from speechada.training.batch import Batch, Label
@@ -15,6 +16,8 @@ from speechada.training.task import Outputs
 class CtcTask(SpeechTask):
     time_stride: int
     """Input frames to an output frame."""
+    prior: Prior | None = None
+    """What pseudo-labels lean to."""
 
     def loss(self, model: nn.Module, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
         return ctc_loss(outputs, labels)
@@ -22,15 +25,12 @@ class CtcTask(SpeechTask):
     def guess(self, model: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
         """The confidence is the guess's probability per symbol. Silence is never a confident guess."""
         outputs = model(batch.inputs, batch.lengths)
-        guesses = self._guesses(outputs)
+        guesses = beam_search(outputs, BEAM, self.prior) if self.prior else greedy(outputs)
         spoken = torch.tensor([bool(guess) for guess in guesses])
         return guesses, (-ctc_loss(outputs, guesses)).exp().cpu() * spoken
 
     def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
         return telling_frames(outputs, batch.uniform())
-
-    def _guesses(self, outputs: Outputs) -> list[Label]:
-        return greedy(outputs)
 
     def _fewest_frames(self, label: Label) -> int:
         return max(1, frames_needed(label)) * self.time_stride

@@ -12,6 +12,8 @@ from speechada.models.generator import Generator
 from speechada.models.unet import GeneratorConfig
 from speechada.training.batch import Batch
 
+_PERTURBING_WARP = [0.9, 1.1]
+
 
 class SpectrogramTask(SpeechTask):
     """Inputs are log spectrograms, `[batch, freq, time]`."""
@@ -36,6 +38,9 @@ class SpectrogramTask(SpeechTask):
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         return crop(batch.inputs, batch.lengths, self.discriminator.frames, batch.uniform())
+
+    def perturb(self, batch: Batch) -> Batch:
+        return self._warped(batch, self.augment.warp if self.augment.warp != [1, 1] else _PERTURBING_WARP)
 
     def _warped(self, batch: Batch, limits: list[float]) -> Batch:
         if limits == [1, 1]:

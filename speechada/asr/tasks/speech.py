@@ -13,6 +13,8 @@ class SpeechTask(Task):
     """All that holds for any inputs of the form `[batch, width, time]`."""
 
     augment: AugmentConfig
+    most_frames: int | None = None
+    """What the network can take, however slow the speech is made."""
 
     def vary(self, batch: Batch, domain: Domain) -> Batch:
         if domain == "source":
@@ -24,6 +26,8 @@ class SpeechTask(Task):
             lengths = lengths.clamp(
                 min=torch.tensor([self._fewest_frames(label or ()) for label in batch.labels])
             )
+            if self.most_frames:
+                lengths = lengths.clamp(max=self.most_frames)
             batch = replace(batch, inputs=stretch(batch.inputs, batch.lengths, lengths), lengths=lengths)
         return batch
 

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.asr.families.hf_ctc.backbone import Backbone
 from speechada.asr.families.hf_ctc.hub import KINDS, read_checkpoint
 from speechada.asr.families.hf_ctc.network import AdaptedLayers
@@ -75,9 +74,3 @@ class HfCtcFamily(PretrainedFamily[HfCtcCard]):
 
     def _changes(self, encoder: AdaptedLayers) -> dict[str, Tensor]:
         return encoder.changes(self.checkpoint.model.base_model_prefix, self.backbone.frozen_layers)
-
-    def _search(
-        self, card: HfCtcCard, network: nn.Module, inputs: Tensor, lengths: Tensor
-    ) -> list[Hypothesis]:
-        with self.hardware.autocast():
-            return super()._search(card, network, inputs, lengths)

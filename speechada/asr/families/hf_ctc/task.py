@@ -4,20 +4,15 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from speechada.asr.decoding.ctc import beam_search, greedy
+from speechada.asr.decoding.prior import ngram_prior
 from speechada.asr.families.hf_ctc.backbone import Backbone
 from speechada.asr.tasks.ctc import CtcTask
 from speechada.audio.augment import AugmentConfig, crop
-from speechada.text.ngrams import Ngrams
 from speechada.training.batch import Batch, Label
 from speechada.training.padding import valid_mask
-from speechada.training.task import Outputs
 
 _CROP_FRAMES = 48
 _LEAK = 0.2
-_BEAM = 12
-_TYPICAL = 0.25
-"""A symbol that the n-grams find this likely costs nothing. Otherwise short guesses would always win."""
 
 
 class HfCtcTask(CtcTask):
@@ -32,7 +27,7 @@ class HfCtcTask(CtcTask):
         self.tokens = tokens
         self.feature_width = backbone.width
         self._sizes = backbone.width, backbone.config.mapping_width
-        self._ngrams = Ngrams(transcripts, self.classes)
+        self.prior = ngram_prior(transcripts, self.classes, backbone.config.text_weight)
 
     def new_model(self) -> nn.Module:
         return self.backbone.new_model(self.tokens)
@@ -53,14 +48,6 @@ class HfCtcTask(CtcTask):
 
     def discriminator_view(self, batch: Batch) -> Tensor:
         return crop(batch.inputs, batch.lengths, _CROP_FRAMES, batch.uniform())
-
-    def _guesses(self, outputs: Outputs) -> list[Label]:
-        weight = self.backbone.config.text_weight
-
-        def prior(prefix: Label, symbol: int) -> float:
-            return float((self._ngrams.probability(prefix, symbol) / _TYPICAL) ** weight)
-
-        return beam_search(outputs, _BEAM, prior) if weight else greedy(outputs)
 
 
 class FrameGenerator(nn.Module):

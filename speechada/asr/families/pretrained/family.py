@@ -1,6 +1,8 @@
 """What every pretrained family does alike."""
 
+import hashlib
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -10,8 +12,10 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from speechada.asr.card import FILE, Card, read_card
+from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.asr.families.family import Family
 from speechada.asr.families.pretrained.checkpoint import Checkpoint
+from speechada.asr.families.pretrained.lora import changes_of
 from speechada.asr.families.pretrained.naming import ADAPTERS, is_pretrained
 from speechada.errors import InputError
 from speechada.methods.logit_discriminator import Summed, unwrapped, wrapped
@@ -32,10 +36,6 @@ class PretrainedCard(Card):
     @property
     def input_moments(self) -> list[list[float]]:
         return self.moments
-
-    @property
-    def beyond_transformers(self) -> bool:
-        return bool(self.summed or self.decoding.warps or self.normalise == "speaker")
 
 
 P = TypeVar("P", bound=PretrainedCard)
@@ -82,6 +82,24 @@ class PretrainedFamily(Family[P]):
         if card.summed:
             load_weights(_discriminators(network), Path(self.origin, _SUMMED))
         return network.eval()
+
+    def decode(
+        self, card: P, network: nn.Module, inputs: Sequence[Tensor], lengths: Sequence[int]
+    ) -> list[Hypothesis]:
+        with self.hardware.autocast():
+            return super().decode(card, network, inputs, lengths)
+
+    def notes(self, card: P) -> list[str]:
+        beyond = {
+            "warp search": card.decoding.warps,
+            "speaker normalisation": card.normalise == "speaker",
+            "n-gram model": card.text,
+        }
+        return [f"transformers leaves out this model's {what}." for what, used in beyond.items() if used]
+
+    def digest_of(self, network: nn.Module) -> str:
+        """The same for any two networks that write the same, whatever their unused adapters hold."""
+        return hashlib.sha256(self.digest.encode() + save(changes_of(network))).hexdigest()
 
     def in_adapters(self, card: P) -> P:
         return replace(card, base=self.origin, base_fingerprint=self._fingerprint)

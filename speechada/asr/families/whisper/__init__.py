@@ -1,0 +1,1 @@
+"""Whisper, of any size, with its own decoder or with a new CTC head."""

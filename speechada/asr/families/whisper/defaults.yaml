@@ -1,0 +1,44 @@
+# With Whisper, these stand in for a recipe's model, method, schedules and augmentation.
+model: whisper
+method: self_training
+
+pretrain:  # Only for a new head of phones.
+  steps: 1000
+  batch_size: 8
+  lr: 1.0e-3
+  validations: 4
+
+adapt:
+  steps: 150
+  batch_size: 4
+  target_batch_size: 8
+  labelled_repeats: 3
+  lr: 1.0e-3
+  warmup: 0.08
+  final_lr: 0.05
+  clip: 1
+  averaging: 0.9
+  validations: 2
+
+augment:
+  warp: [0.89, 1.12]
+  speed: [0.88, 1.12]
+  freq_masks: 2
+  time_masks: 2
+
+decoding:
+  beam: 4
+  text_weight: 0.3
+
+per_method:
+  source_tuned: {adapt.batch_size: 8}
+  pooled: {method.target_weight: 1}
+  self_training: &guessing
+    method.target_weight: 1
+    method.confidence: 0.4
+    method.stability: 0.6
+    method.pseudo_labels_after: 0.3
+  self_training_vtlp: *guessing
+  acal: {method.target_weight: 1, method.confidence: 0.6, method.source_weight: 0}
+
+checkpoint_every: 50

@@ -1,0 +1,112 @@
+"""Reading and writing Whisper's Hugging Face folders."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from speechada.asr.families.pretrained.checkpoint import Checkpoint, loading
+from speechada.asr.families.pretrained.lora import apply_changes
+from speechada.asr.families.whisper.features import FRAMES, WINDOW
+from speechada.asr.families.whisper.network import STRIDE
+from speechada.asr.families.whisper.settings import WhisperCard
+from speechada.asr.families.whisper.vocabulary import Vocabulary
+from speechada.audio.reading import SAMPLE_RATE
+from speechada.audio.spectrogram import HOP
+from speechada.errors import InputError
+from speechada.training.weights import load_weights, save_weights
+
+_HEAD = "head.safetensors"
+
+
+@dataclass
+class WhisperCheckpoint(Checkpoint):
+    """With a CTC head it has no decoder, so no other program can run a decoder that no longer fits."""
+
+    network: nn.ModuleDict
+    """`encoder`, and either `decoder` or `output`. These are the names in our networks too."""
+    extractor: Any
+    model: Any = None
+    tokenizer: Any = None
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.tokenizer, self.model.config, self.model.generation_config)
+
+    def weights(self) -> Mapping[str, Tensor]:
+        return self.network.state_dict()
+
+    def change(self, changes: Mapping[str, Tensor], card: WhisperCard) -> None:
+        if card.has_alphabet:
+            encoder: Any = self.network["encoder"]
+            head = nn.Linear(encoder.config.d_model, len(card.tokens) + 1).requires_grad_(False)
+            encoder.config.vocab_size = head.out_features
+            encoder.config.pad_token_id = encoder.config.bos_token_id = encoder.config.eos_token_id = None
+            self.network = nn.ModuleDict({"encoder": encoder, "output": head})
+            self.model = self.tokenizer = None
+        else:
+            self._set_generation(card)
+        apply_changes(self.network, changes)
+
+    def parts(self) -> Iterable[Any]:
+        if self.model is None:
+            return [self.network["encoder"], self.extractor]
+        return [self.model, self.extractor, self.tokenizer]
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        if self.model is None:
+            save_weights(self.network["output"], folder / _HEAD)
+
+    def _set_generation(self, card: WhisperCard) -> None:
+        """Other programs must prompt the decoder as it was prompted in training."""
+        generation = self.model.generation_config
+        generation.suppress_tokens = [
+            token for token in generation.suppress_tokens or () if token not in card.unsuppressed
+        ]
+        if card.language and getattr(generation, "lang_to_id", None):
+            generation.language, generation.task = f"<|{card.language}|>", "transcribe"
+            generation.forced_decoder_ids = self.model.config.forced_decoder_ids = None
+            generation._from_model_config = False
+
+
+def read_checkpoint(name: str) -> WhisperCheckpoint:
+    with loading(name, "a Whisper model") as transformers:
+        from transformers.models.whisper.modeling_whisper import WhisperEncoder
+
+        has_head = Path(name, _HEAD).is_file()
+        # The attention is named here, since a config could otherwise name a kernel to download.
+        model, report = (
+            WhisperEncoder if has_head else transformers.WhisperForConditionalGeneration
+        ).from_pretrained(name, attn_implementation="sdpa", dtype=torch.float32, output_loading_info=True)
+        if missing := sorted(report["missing_keys"]):
+            raise InputError(f"it has no weights for {missing[0]}. Copy the whole model again.")
+        extractor = transformers.WhisperFeatureExtractor.from_pretrained(name)
+        _check(model.config, extractor)
+        model.eval().requires_grad_(False)
+        if has_head:
+            head = nn.Linear(model.config.d_model, model.config.vocab_size).requires_grad_(False)
+            load_weights(head, Path(name, _HEAD))
+            return WhisperCheckpoint(nn.ModuleDict({"encoder": model, "output": head}), extractor)
+        network = nn.ModuleDict({"encoder": model.model.encoder, "decoder": model.model.decoder})
+        checkpoint = WhisperCheckpoint(
+            network, extractor, model, transformers.WhisperTokenizer.from_pretrained(name)
+        )
+        checkpoint.vocabulary()
+        return checkpoint
+
+
+def _check(config: Any, extractor: Any) -> None:
+    for key, found, usual in (
+        ("sampling_rate", extractor.sampling_rate, SAMPLE_RATE),
+        ("n_fft", extractor.n_fft, WINDOW),
+        ("hop_length", extractor.hop_length, HOP),
+        ("feature_size", extractor.feature_size, config.num_mel_bins),
+        ("max_source_positions", config.max_source_positions, FRAMES // STRIDE),
+        ("activation_function", config.activation_function, "gelu"),
+        ("tie_word_embeddings", getattr(config, "tie_word_embeddings", True), True),
+    ):
+        if found != usual:
+            raise InputError(f"its {key} is {found}, and only {usual} is supported.")

@@ -1,0 +1,59 @@
+"""Whisper's tokens: text, the prompt, timestamps and the sign for no speech."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from speechada.errors import InputError
+from speechada.training.batch import Label
+
+_ENGLISH_ONLY_SIZE = 51864
+_TIMESTAMPS = 1501
+"""One for each encoder position of the window, and one for its end."""
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any, config: Any, generation: Any) -> None:
+        self._tokenizer = tokenizer
+        self._numbers: dict[str, int] = tokenizer.get_vocab()
+        self.size: int = config.vocab_size
+        self.start, self.end, self._plain = map(
+            self._number, ("startoftranscript", "endoftext", "notimestamps")
+        )
+        self.no_speech = self._numbers.get("<|nospeech|>", self._numbers.get("<|nocaptions|>"))
+        self.first_time = self._plain + 1 if self.size > self._plain + _TIMESTAMPS else None
+        """The timestamp of 0.00 s."""
+        found = (re.fullmatch(r"<\|([a-z]{2,3})\|>", token) for token in tokenizer.get_added_vocab())
+        multilingual = getattr(generation, "is_multilingual", self.size != _ENGLISH_ONLY_SIZE)
+        self.languages = {each[1]: self._numbers[each[0]] for each in found if each and multilingual}
+        """Empty for a model of English alone, whose prompt names no language."""
+        self.room: int = config.max_target_positions - len(self.prompt(next(iter(self.languages), None))) - 1
+        """The most tokens that a transcript can have."""
+        self.suppressed = {token for token in generation.suppress_tokens or () if token < self.size}
+        self.never_first = [token for token in generation.begin_suppress_tokens or () if token < self.size]
+
+    def prompt(self, language: str | None, timed: bool = False) -> Label:
+        task = (self.languages[str(language)], self._number("transcribe")) if self.languages else ()
+        return (self.start, *task) if timed else (self.start, *task, self._plain)
+
+    def encode(self, text: str) -> Label:
+        """A transcript that spells a special token stays text."""
+        return tuple(self._tokenizer.encode(text.replace("<|", "< |"), add_special_tokens=False))
+
+    def decode(self, label: Label) -> str:
+        return str(self._tokenizer.decode(list(label), clean_up_tokenization_spaces=False))
+
+    def is_time(self, token: int) -> bool:
+        return self.first_time is not None and token >= self.first_time
+
+    def banned(self, unsuppressed: Collection[int]) -> list[int]:
+        """What a search for plain text may not write."""
+        special = {*self._tokenizer.get_added_vocab().values(), *range(len(self._numbers), self.size)}
+        times = range(self.first_time or self.size, self.size)
+        everything = special | set(times) | (self.suppressed - set(unsuppressed))
+        return sorted(token for token in everything if token != self.end and token < self.size)
+
+    def _number(self, name: str) -> int:
+        if (number := self._numbers.get(f"<|{name}|>", self.size)) >= self.size:
+            raise InputError(f"its tokenizer has no <|{name}|>. Copy the tokenizer's files with the model.")
+        return number

@@ -1,0 +1,67 @@
+"""Capitals and punctuation for transcripts that have none, after a model's guesses for the same speech."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from speechada.text.orthography import normalise
+
+_ENDS = tuple(".?!…。？！।؟")
+_MARKS = "".join(_ENDS) + ",;:，、،"
+_PUNCTUATED_SHARE = 0.25
+
+
+def has_style(transcripts: Sequence[str]) -> bool:
+    """Whether they are written as prose: with punctuation, and not all in capitals."""
+    prose = sum(not text.isupper() and any(mark in text for mark in _MARKS) for text in transcripts)
+    return prose >= _PUNCTUATED_SHARE * len(transcripts)
+
+
+def restyled(transcripts: Sequence[str], guesses: Sequence[str]) -> list[str]:
+    """Each transcript's own words, as sentences.
+
+    A word has the case that the guesses mostly give it, and the punctuation that follows it in its own guess.
+    """
+    forms = _usual_forms(guesses)
+    return [_restyled(text, guess, forms) for text, guess in zip(transcripts, guesses, strict=True)]
+
+
+def _restyled(text: str, guess: str, forms: dict[str, str]) -> str:
+    words, guessed = text.split(), guess.split()
+    if text.isupper() or text.islower():
+        words = [forms.get(lower := word.replace("İ", "i").lower(), lower) for word in words]
+    marks = [""] * len(words)
+    matcher = SequenceMatcher(None, [*map(normalise, words)], [*map(normalise, guessed)], autojunk=False)
+    for ours, theirs, size in matcher.get_matching_blocks():
+        # A mark belongs between two words, so both must have been heard right.
+        marks[ours : ours + max(0, size - 1)] = map(_mark, guessed[theirs : theirs + max(0, size - 1)])
+    ending = _mark(guess.rstrip())
+    marks[-1] = ending if ending in _ENDS else "." * (text.lower() != text.upper())
+    written: list[str] = []
+    for word, mark in zip(words, marks, strict=True):
+        if not written or written[-1].endswith(_ENDS):
+            word = _capitalised(word)
+        written.append(word if unicodedata.category(word[-1])[0] == "P" and word[-1] != "'" else word + mark)
+    return " ".join(written)
+
+
+def _capitalised(word: str) -> str:
+    """A letter stays as it is if its capital would not come back as the same letter."""
+    capital = word[0].title() + word[1:]
+    return capital if normalise(capital) == normalise(word) else word
+
+
+def _mark(word: str) -> str:
+    return word[-1] if word and word[-1] in _MARKS and not word.endswith("..") else ""
+
+
+def _usual_forms(guesses: Sequence[str]) -> dict[str, str]:
+    """By each word in lower case, its commonest form inside a sentence."""
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for guess in guesses:
+        for sentence in re.split(f"[{''.join(_ENDS)}]", guess):
+            for word in sentence.split()[1:] if not (sentence.isupper() or sentence.istitle()) else ():
+                seen[word.strip(_MARKS).lower()][word.strip(_MARKS)] += 1
+    return {word: counts.most_common(1)[0][0] for word, counts in seen.items()}

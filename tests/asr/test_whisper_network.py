@@ -1,0 +1,155 @@
+"""Our forward pass, search and folders against transformers', on tiny Whisper models with random weights."""
+
+import json
+
+import numpy as np
+import pytest
+import soundfile
+import torch
+import transformers
+
+import speechada
+from speechada.asr.families.whisper import network as whisper_network
+from speechada.asr.families.whisper.family import WhisperFamily
+from speechada.asr.families.whisper.features import is_steady
+from speechada.asr.families.whisper.settings import WhisperConfig
+from speechada.asr.model_folder import save_model
+from speechada.audio.augment import AugmentConfig
+from speechada.audio.reading import read_audio
+from speechada.training.hardware import Hardware
+from speechada.training.padding import join_padded
+from tests.tiny_whisper import write_whisper
+
+CPU = Hardware(torch.device("cpu"))
+FORMS = {"80 mels": {}, "128 mels": {"mels": 128}, "English": {"multilingual": False}}
+
+
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    return {name: write_whisper(tmp_path_factory.mktemp("whisper"), **form) for name, form in FORMS.items()}
+
+
+@pytest.fixture
+def clips(tiny_splits):
+    return [read_audio(tiny_splits["source_train"][0].audio)[:size] for size in (9001, 15000)]
+
+
+@pytest.fixture
+def whole_window(monkeypatch):
+    monkeypatch.setattr(whisper_network, "_SAMPLED", 1500)
+
+
+def opened(folder, trained=False):
+    family = WhisperFamily(str(folder), WhisperConfig(rank=2), CPU)
+    family.set_language("en", [])
+    network = family.load(family.card)
+    for parameter in network.parameters() if trained else ():
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    return family, network
+
+
+def batched(family, clips):
+    mels = [family.features(clip).float() for clip in clips]
+    return join_padded([each[None] for each in mels]), torch.tensor([each.shape[-1] for each in mels])
+
+
+def theirs(folder, clip):
+    extractor = transformers.WhisperFeatureExtractor.from_pretrained(folder)
+    mels = extractor(clip, sampling_rate=16000, return_tensors="pt").input_features
+    return transformers.WhisperForConditionalGeneration.from_pretrained(folder), mels
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_with_every_position_kept_the_loss_is_that_of_the_merged_model_in_transformers(
+    form, folders, clips, whole_window, tmp_path
+):
+    family, network = opened(folders[form], trained=True)
+    save_model(tmp_path / "model", family, family.card, network, {}, None)
+    labels = [family.vocabulary.encode(text) for text in (" hi", " a longer one")]
+    ours = family.task(family.card, AugmentConfig(), []).loss(
+        network, network(*batched(family, clips)), labels
+    )
+
+    model, mels = theirs(tmp_path / "model", clips[0])
+    prompt = "<|startoftranscript|>" + "<|en|><|transcribe|>" * (form != "English") + "<|notimestamps|>"
+    tokenizer = transformers.WhisperTokenizer.from_pretrained(tmp_path / "model")
+    tokens = torch.tensor(tokenizer.encode(prompt + " hi<|endoftext|>", add_special_tokens=False))
+    logits = model(mels, decoder_input_ids=tokens[None, :-1]).logits[0]
+    errors = torch.nn.functional.cross_entropy(logits, tokens[1:], reduction="none")
+    assert ours[0].item() == pytest.approx(errors[[0, -4, -3, -2, -1]].mean().item(), abs=2e-3)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_greedy_search_writes_what_generate_does_from_the_folders_own_settings(
+    form, folders, clips, whole_window, tmp_path
+):
+    family, network = opened(folders[form], trained=True)
+    family.card.decoding.beam = 1
+    save_model(tmp_path / "model", family, family.card, network, {}, None)
+    mels, lengths = batched(family, clips)
+    ours = family.decode(family.card, network, list(mels), lengths.tolist())[1].tokens
+    model, mels = theirs(tmp_path / "model", clips[1])
+    banned = family.vocabulary.banned([])
+    assert ours and list(ours) == model.generate(mels, suppress_tokens=banned)[0, : len(ours)].tolist()
+
+
+def test_a_few_weighted_positions_stand_for_the_padding_whatever_else_is_in_the_batch(folders, clips):
+    family, network = opened(folders["80 mels"])
+    mels, lengths = batched(family, clips)
+    together, alone = network(mels, lengths), network(mels[:1, :, : lengths[0]], lengths[:1])
+    size = alone.features.shape[1]
+    assert size < 80
+    torch.testing.assert_close(together.features[0, :size], alone.features[0], atol=1e-4, rtol=0)
+    model, padded = theirs(folders["80 mels"], clips[0])
+    speech = slice(0, int(alone.lengths))
+    whole = model.model.encoder(padded).last_hidden_state[0, speech]
+    assert (alone.features[0, speech] - whole).norm() < 0.05 * whole.norm()
+    assert network.encoder.layout(torch.tensor([1, 700, 1480, 1500]))[1].exp().sum(-1).flatten().tolist() == (
+        pytest.approx([1500] * 4)
+    )
+
+
+def test_a_clip_of_thirty_seconds_fills_the_window(folders, clips):
+    family, network = opened(folders["80 mels"])
+    clip = np.resize(clips[1], 30 * 16000)
+    model, mels = theirs(folders["80 mels"], clip)
+    ours = network(*batched(family, [clip])).features
+    torch.testing.assert_close(
+        ours[:, :-2], model.model.encoder(mels).last_hidden_state[:, :-2], atol=0.02, rtol=0
+    )
+
+
+def test_a_bins_centre_is_where_its_filter_peaks(folders):
+    family, _ = opened(folders["80 mels"])
+    peaks = 40.0 * family.checkpoint.extractor.mel_filters.argmax(0)
+    assert np.abs(family.centres.numpy() - peaks).max() <= 25
+
+
+@pytest.mark.parametrize("sound", ["silence", "white", "brown", "hum"])
+def test_ten_seconds_without_speech_give_no_text(sound, folders, clips, tmp_path):
+    white = np.random.default_rng(0).normal(0, 0.05, 160_000)
+    brown = np.convolve(white, np.ones(40) / 10, "same")
+    hum = 0.2 * np.sin(np.arange(160_000) * 2 * np.pi * 50 / 16000) + white / 50
+    samples = {"silence": 0 * white, "white": white, "brown": brown, "hum": hum}[sound]
+    recogniser = speechada.Recogniser.load(folders["80 mels"])
+    soundfile.write(tmp_path / "a.wav", samples, 16000)
+    assert recogniser.transcribe(tmp_path / "a.wav") == ""
+    samples[80_000:95_000] += clips[1]
+    assert not is_steady(recogniser.family.features(samples.astype(np.float32)))
+
+
+def test_a_folder_of_adapters_opens_as_the_merged_one_until_its_base_changes(clips, tmp_path):
+    family, network = opened(write_whisper(tmp_path / "base"), trained=True)
+    save_model(tmp_path / "small", family, family.in_adapters(family.card), network, {}, None)
+    assert {path.name for path in (tmp_path / "small").iterdir()} == {"adapters.safetensors", "model.json"}
+    inputs = batched(family, clips)
+    again = speechada.Recogniser.load(tmp_path / "small").network
+    torch.testing.assert_close(again(*inputs).features, network(*inputs).features, atol=1e-3, rtol=0)
+    write_whisper(tmp_path / "base", spread=0.2)
+    with pytest.raises(speechada.InputError, match="has changed since"):
+        speechada.Recogniser.load(tmp_path / "small")
+    card = tmp_path / "small/model.json"
+    for base in ("gone", "small"):
+        card.write_text(json.dumps(json.loads(card.read_text()) | {"base": str(tmp_path / base)}))
+        with pytest.raises(speechada.InputError, match="no longer there"):
+            speechada.Recogniser.load(tmp_path / "small")
