@@ -6,7 +6,6 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechada.asr.decoding import attention
 from speechada.asr.decoding.attention import search, without_loop
 
 END = 0
@@ -47,7 +46,7 @@ def test_a_wide_beam_finds_each_items_best_sentence(seeds):
             words: math.prod(following(words[:n])[token] for n, token in enumerate((*words, END)))
             for words in sentences
         }
-        best = max(chances, key=lambda words: chances[words] * math.exp(attention._REWARD * len(words)))
+        best = max(chances, key=chances.get)
         assert found.tokens == best
         assert found.confidence == pytest.approx(chances[best] ** (1 / (len(best) + 1)), rel=1e-4)
 

@@ -15,10 +15,6 @@ Advance = Callable[[Tensor, Tensor, Tensor | None], Tensor]
 The third argument is the items that remain, by their former positions, if any have left.
 """
 
-_REWARD = 0.7
-"""Added to the log probability for each token. Without it, a doubtful sentence loses to its first word."""
-_HOPE = 3
-"""A beam goes on while it could win by this many more tokens, were they certain."""
 _LOOP_REPEATS = 3
 _LOOP_TOKENS = 12
 _LOOP_TOKENS_PER_SECOND = 4
@@ -30,8 +26,8 @@ def search(
 ) -> list[Hypothesis]:
     """The likeliest tokens for each item. `first` is the first log probabilities, `[batch, classes]`.
 
-    An item gets no more tokens than its limit. A loop ends it too, and leaves one copy of the phrase. Neither
-    has any reward or confidence.
+    Length is not rewarded, since that breeds loops. An item ends at its limit of tokens, or at a loop, of
+    which one copy is left. It then has no confidence.
     """
     best = [(-math.inf, Hypothesis((), 0.0))] * len(first)
     items = list(range(len(first)))
@@ -50,18 +46,16 @@ def search(
             alive: list[tuple[Label, float, int]] = []
             for total, beam, token in sorted(candidates, reverse=True)[:width]:
                 label = beams[place][beam][0]
-                if total + _REWARD * (len(label) + _HOPE) <= best[item][0]:
+                if total <= best[item][0]:
                     break
                 longer = (*label, token)
                 cut = without_loop(longer, max(_LOOP_TOKENS, _LOOP_TOKENS_PER_SECOND * seconds[item]))
                 if token == end:
-                    ended = total + _REWARD * len(label), Hypothesis(label, math.exp(total / len(longer)))
+                    best[item] = total, Hypothesis(label, math.exp(total / len(longer)))
                 elif len(cut) < len(longer) or len(longer) >= limits[item]:
-                    ended = total, Hypothesis(cut, 0.0)
+                    best[item] = total, Hypothesis(cut, 0.0)
                 else:
                     alive.append((longer, total, place * len(beams[place]) + beam))
-                    continue
-                best[item] = max(best[item], ended)
             if alive:
                 alive += [(alive[0][0], -math.inf, alive[0][2])] * (width - len(alive))
                 kept.append(place)
