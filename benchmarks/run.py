@@ -15,8 +15,25 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from benchmarks import contenders, timing
 from benchmarks.brain import brain_step
 from benchmarks.commands import decoding_speed, start_up_seconds
+from benchmarks.whisper import whisper_steps
 from benchmarks.workload import workload
 from speechada.training.hardware import set_up_hardware
+
+
+def measure_whisper(options: argparse.Namespace) -> dict[str, Any]:
+    hardware = set_up_hardware(options.device, options.precision, cpu_bf16=True)
+    on_gpu = hardware.device.type == "cuda"
+    # The rival takes a minute over one batch of whisper-base on a CPU.
+    size, batch, turns = (
+        ("tiny", 2, 2) if options.quick and not on_gpu else ("small" if on_gpu else "base", 8, 4)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        found = timing.alternate(whisper_steps(size, batch, hardware, Path(folder)), turns, hardware.device)
+    return {
+        "whisper_model": f"{size}, batches of {batch}, {hardware.describe()}",
+        "whisper_vs_transformers": round(found["whisper"].speed / found["transformers_peft"].speed, 2),
+        "whisper_audio_seconds_per_second": {name: round(each.speed, 2) for name, each in found.items()},
+    }
 
 
 def measure(options: argparse.Namespace) -> dict[str, Any]:
@@ -56,17 +73,18 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="fewer steps: under a minute on two cores")
+    parser.add_argument("--quick", action="store_true", help="fewer steps: about two minutes on two cores")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
         "--profile", action="store_true", help="add the costliest operations of our ACAL step"
     )
+    parser.add_argument("--whisper", action="store_true", help="time only Whisper")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--precision", default="auto", choices=["auto", "fp32", "bf16"])
     parser.add_argument("--model", choices=["small", "paper"], help="default: paper on a GPU, small on a CPU")
     options = parser.parse_args()
     with redirect_stdout(sys.stderr):
-        figures = measure(options)
+        figures = ({} if options.whisper else measure(options)) | measure_whisper(options)
     if options.json:
         print(json.dumps(figures))
         return

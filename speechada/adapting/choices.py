@@ -57,7 +57,16 @@ BASELINE_SETTINGS = {"augment.source_warp": [0.85, 1.2]}
 """Nothing says whether the target's vocal tracts are shorter or longer."""
 
 
-_NEW_HEAD = {"model.rank": 64, "decoding.text_weight": 0.3}
+_NEW_HEAD = {
+    "model.rank": 64,
+    "adapt.optimizer": "muon",
+    "adapt.lr": 4e-3,
+    "adapt.clip": 5,
+    "adapt.averaging": 0.98,
+    "decoding.text_weight": 0.3,
+}
+_NEW_HEADS_GUESSES = {"method.pseudo_labels_after": 0.5, "method.confidence": 0.6, "method.stability": 0}
+"""A new head guesses badly at first. It needs many steps, so none is spent on a second guess."""
 _NO_TRANSCRIPTS = {"method.pseudo_labels_after": 0, "adapt.lr": 5e-4}
 
 
@@ -110,7 +119,7 @@ def target_schedule(
     if known and unknown:  # At least half of each batch then has transcripts.
         settings["adapt.labelled_repeats"] = min(math.ceil(unknown / known), 100)
     if new_head:
-        settings |= _NEW_HEAD
+        settings |= _NEW_HEAD | (_NEW_HEADS_GUESSES if method == "self_training" else {})
     if method == "self_training" and not known:
         settings |= _NO_TRANSCRIPTS
     return settings

@@ -57,6 +57,7 @@ class Held(nn.Module):
     def __init__(self, module: nn.Module) -> None:
         super().__init__()
         self.forward = module.forward
+        self.kernel_size = getattr(module, "kernel_size", None)  # A conformer's block pads by it.
 
     def __deepcopy__(self, _: object) -> "Held":
         return self

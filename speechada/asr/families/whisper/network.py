@@ -23,6 +23,8 @@ _MARGIN = 8
 """Positions after the speech that are kept as they are."""
 _SAMPLED = 24
 """Positions that stand for the rest of the window."""
+_CPU_ROWS = 2048
+"""Of the widest layers at a time. Larger tensors come fresh from the system, and fault in page by page."""
 
 
 @dataclass(frozen=True)
@@ -182,4 +184,6 @@ def _attend(
 
 
 def _feed_forward(layer: Any, states: Tensor) -> Tensor:
-    return layer.fc2(gelu(layer.fc1(layer.final_layer_norm(states))))
+    parts = states.split(max(1, _CPU_ROWS // states.shape[1])) if states.is_cpu else [states]
+    fed = [layer.fc2(gelu(layer.fc1(layer.final_layer_norm(part)))) for part in parts]
+    return torch.cat(fed) if len(fed) > 1 else fed[0]

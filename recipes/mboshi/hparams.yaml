@@ -1,0 +1,18 @@
+# Mboshi from whisper-base, with a new CTC head, on a CPU. docs/configuration.md lists every key.
+corpus: own
+data_folder: data/mboshi
+data:
+  target: ${data_folder}/train
+  target_dev: ${data_folder}/dev
+  target_test: ${data_folder}/test
+  untranscribed: ${data_folder}/untranscribed
+output_folder: results/mboshi/${method.name}/${seed}
+seed: 0
+device: auto
+
+language: mdw  # Whisper does not know it, so the score is the CER.
+method: self_training
+model:
+  name: whisper
+  head: ctc
+  rank: 64
