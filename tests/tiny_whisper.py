@@ -31,6 +31,8 @@ def write_whisper(folder, mels=80, multilingual=True, spread=0.1, room=24):
     torch.manual_seed(0)
     config = transformers.WhisperConfig(**sizes, **ids, init_std=spread, begin_suppress_tokens=None)
     model = transformers.WhisperForConditionalGeneration(config)
+    # It starts at zero, as padding, and the end of a text could then never be the likeliest token.
+    model.proj_out.weight.data[ids["eos_token_id"]].normal_(0, spread)
     tasks = {
         "lang_to_id": {token: number(token) for token in LANGUAGES},
         "task_to_id": {task: number(f"<|{task}|>") for task in ("translate", "transcribe")},

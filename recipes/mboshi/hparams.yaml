@@ -16,3 +16,15 @@ model:
   name: whisper
   head: ctc
   rank: 64
+
+adapt:
+  steps: 800
+  target_batch_size: 8
+  labelled_repeats: 2
+  optimizer: muon
+  lr: 4.0e-3
+  clip: 5
+  averaging: 0.98
+
+per_method:
+  self_training: {method.pseudo_labels_after: 0.5, method.confidence: 0.6, method.stability: 0}

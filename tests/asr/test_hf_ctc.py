@@ -29,6 +29,7 @@ from speechada.training.hardware import Hardware
 from speechada.training.padding import join_padded
 from speechada.training.task import Outputs
 from tests import tiny
+from tests.tiny_whisper import manifest, tone_corpus
 
 LETTERS = "|ETAONIHSRDLUMWCFGYPBVKXJQZ"
 FORMS = {
@@ -227,9 +228,7 @@ def test_adapt_works_with_little_source_speech_and_suggests_this_route(settings,
     assert status == 0 and "from scratch" not in error, error
     assert pipeline_text(tmp_path / "a/model", tiny_splits["target_test"][0])
     assert cli("convert", tmp_path / "a/model", tmp_path / "source.csv", "--out", tmp_path / "c")[0] == 2
-    assert (
-        "source_model=facebook/" in cli("adapt", *corpora, "--out", tmp_path / "b", *tiny.words(tiny.RUN))[2]
-    )
+    assert "source_model=openai/" in cli("adapt", *corpora, "--out", tmp_path / "b", *tiny.words(tiny.RUN))[2]
 
 
 def test_a_hub_name_goes_to_transformers_and_a_mistyped_path_does_not(
@@ -266,3 +265,52 @@ def test_without_the_extra_the_message_has_the_install_command(hub_model, monkey
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(speechada.InputError, match=r"pip install 'speechada\[pretrained\]'"):
         speechada.Recogniser.load(hub_model)
+
+
+def write_encoder(folder, kind):
+    """As self-supervised training leaves one: with no head and no tokenizer."""
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 24}
+    if kind == "Wav2Vec2Bert":
+        transformers.SeamlessM4TFeatureExtractor().save_pretrained(folder)
+        sizes |= {"conv_depthwise_kernel_size": 3, "output_hidden_size": 16}
+    else:
+        transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
+        sizes |= {"conv_dim": (8, 8), "conv_kernel": (32, 20), "conv_stride": (16, 20)}
+        sizes |= {
+            "num_conv_pos_embeddings": 4,
+            "num_conv_pos_embedding_groups": 2,
+            "do_stable_layer_norm": True,
+        }
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(**sizes, initializer_range=0.3)
+    getattr(transformers, f"{kind}Model")(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.mark.parametrize("kind", ["Wav2Vec2", "WavLM", "Wav2Vec2Bert"])
+def test_an_encoder_with_no_head_learns_the_users_alphabet_and_exports_its_logits(kind, tmp_path):
+    tones = tone_corpus(tmp_path / "tones", ["ann", "bob", "cy"])
+    settings = {
+        "source_model": write_encoder(tmp_path / "encoder", kind),
+        "model.rank": 2,
+        "precision": "fp32",
+    }
+    settings |= {"adapt.steps": 12, "adapt.lr": 0.05, "adapt.validations": 1}
+    speechada.adapt(target=manifest(tmp_path / "t.csv", tones), out=tmp_path / "run", settings=settings)
+    candidate = tmp_path / "run/runs/fine_tune/seed_0"
+    first, *_, last = map(json.loads, (candidate / "metrics.jsonl").read_text().splitlines())
+    assert last["losses"]["target"] < first["losses"]["target"] / 2
+
+    ours = speechada.Recogniser.load(candidate / "model")
+    assert (ours.card.tokens, ours.card.units.metric) == (list("abdgio"), "CER")
+    for parameter in ours.network.parameters():
+        parameter.data += 0.1 * torch.randn_like(parameter)
+    save_model(tmp_path / "out", ours.family, ours.card, ours.network, {}, None)
+    clip = read_audio(tones[0].audio)
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(tmp_path / "out")
+    inputs = extractor(clip, sampling_rate=16000, return_tensors="pt")[extractor.model_input_names[0]]
+    theirs = transformers.AutoModelForCTC.from_pretrained(tmp_path / "out")(inputs).logits
+    hidden = ours.family.features(clip)[None]
+    torch.testing.assert_close(
+        ours.network(hidden, torch.tensor([hidden.shape[-1]])).logits, theirs, atol=2e-3, rtol=0
+    )

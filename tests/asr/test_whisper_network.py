@@ -1,6 +1,7 @@
 """Our forward pass, search and folders against transformers', on tiny Whisper models with random weights."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -12,12 +13,15 @@ import speechada
 from speechada.asr.families.whisper import network as whisper_network
 from speechada.asr.families.whisper.family import WhisperFamily
 from speechada.asr.families.whisper.features import is_steady
+from speechada.asr.families.whisper.rehearsal import rehearsed
 from speechada.asr.families.whisper.settings import WhisperConfig
 from speechada.asr.model_folder import save_model
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.reading import read_audio
+from speechada.training.batch import Dataset
 from speechada.training.hardware import Hardware
 from speechada.training.padding import join_padded
+from tests import tiny
 from tests.tiny_whisper import write_whisper
 
 CPU = Hardware(torch.device("cpu"))
@@ -153,3 +157,34 @@ def test_a_folder_of_adapters_opens_as_the_merged_one_until_its_base_changes(cli
         card.write_text(json.dumps(json.loads(card.read_text()) | {"base": str(tmp_path / base)}))
         with pytest.raises(speechada.InputError, match="no longer there"):
             speechada.Recogniser.load(tmp_path / "small")
+
+
+def test_rehearsal_joins_clips_with_their_true_times_and_adds_some_without_speech(folders):
+    family, _ = opened(folders["80 mels"])
+    vocabulary, lengths = family.vocabulary, [100, 250, 640]
+    labels = [vocabulary.encode(text) for text in "abc"]
+    inputs = [torch.full((80, length), length / 1000) for length in lengths]
+    data = rehearsed(
+        Dataset(list("abc"), inputs, lengths, labels), dict(enumerate(labels)), 2, vocabulary, family.log_mel
+    )
+    assert [each.shape[-1] for each in data.inputs] == data.lengths and len(data.ids) == 9
+    task = family.task(family.card, AugmentConfig(speed=[2, 2]), [])
+    faster = task.vary(tiny.batch(data), "target")
+    tokenizer = family.checkpoint.tokenizer
+    for name, mels, label, fast in list(zip(data.ids, data.inputs, data.labels, faster.labels, strict=True))[
+        3:
+    ]:
+        if name.startswith("noise"):
+            assert is_steady(mels) and tokenizer.convert_ids_to_tokens(label) == ["<|nospeech|>"]
+            continue
+        segments = re.findall(r"<\|(.+?)\|>(.)<\|(.+?)\|>", "".join(tokenizer.convert_ids_to_tokens(label)))
+        assert sorted(text for _, text, _ in segments) == list("abc")
+        for start, text, end in segments:
+            heard = mels[0, round(100 * float(start)) : round(100 * float(end))]
+            assert torch.equal(heard, inputs["abc".index(text)][0])
+        assert tokenizer.convert_ids_to_tokens(fast[-1]) == "<|4.94|>"
+
+
+def test_a_transcript_that_spells_a_special_token_stays_text(folders):
+    vocabulary = opened(folders["80 mels"])[0].vocabulary
+    assert max(vocabulary.encode("a<|endoftext|><|1.00|>")) < vocabulary.end
