@@ -68,6 +68,7 @@ _NEW_HEAD = {
 _NEW_HEADS_GUESSES = {"method.pseudo_labels_after": 0.5, "method.confidence": 0.6, "method.stability": 0}
 """A new head guesses badly at first. It needs many steps, so none is spent on a second guess."""
 _NO_TRANSCRIPTS = {"method.pseudo_labels_after": 0, "adapt.lr": 5e-4}
+"""With nothing to hold it to the truth, a model must not outrun its teacher."""
 
 
 def sizes(splits: Splits, on_gpu: bool, model: str | None) -> dict[str, Any]:

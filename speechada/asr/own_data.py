@@ -37,7 +37,7 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
         )
     if not (data.target or data.untranscribed):
         raise InputError(f"Name the new speakers' recordings with --target or data.target: {_FORMS}.")
-    splits = {"target_train": []} | _read(config, lexicon)
+    splits: Splits = {"target_train": [], **_read(config, lexicon)}
     speakers = {each.speaker for each in splits["target_train"] if _has_transcript(each)}
     known_speakers = not data.source and 0 < len(speakers) <= _FEW_SPEAKERS
     if data.source:

@@ -283,3 +283,15 @@ def test_it_learns_on_a_gpu(head, recipe):
     more = QUICK_TO_LEARN | {"device": "cuda", "precision": "auto", "model.head": head, "adapt.steps": 120}
     results = speechada.train("demo", recipe | more | {"metric": "CER"})
     assert results["after"]["target_test"] < results["before"]["target_test"] / 2
+
+
+def test_phones_get_a_head_of_their_own_with_no_source(settings, tones, tmp_path):
+    target = manifest(tmp_path / "t.csv", [replace(u, phones=tuple(u.words)) for u in tones])
+    results = speechada.adapt(
+        target=target, out=tmp_path / "run", settings=settings | BRIEF | {"units": "phones"}
+    )
+    assert (results["metric"], results["before"]["target_test"]) == ("PER", 100)
+    assert speechada.Recogniser.load(tmp_path / "run/runs/fine_tune/seed_0/model").card.tokens == list(
+        "abdgio"
+    )
+    assert speechada.evaluate(tmp_path / "run/model", target)["metric"] == "PER"

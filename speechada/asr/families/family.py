@@ -128,7 +128,7 @@ class Family(ABC, Generic[C]):
         """Only a model that is not trained can lack a symbol, and its labels go unused."""
         number = {token: index for index, token in enumerate(card.symbols, 1)}
         return [
-            text and tuple(number[symbol] for symbol in text if symbol in number)
+            tuple(number[symbol] for symbol in text if symbol in number) if text else None
             for text in split.transcripts
         ]
 

@@ -12,8 +12,9 @@ from speechada.training.hardware import Hardware
 
 
 class Backbone:
-    def __init__(self, parts: nn.ModuleDict, rank: int, hardware: Hardware) -> None:
-        self._parts: Any = parts
+    def __init__(self, parts: Any, rank: int, hardware: Hardware) -> None:
+        """`parts` is a checkpoint's `network`."""
+        self._parts = parts
         self._rank = rank
         encoder, decoder = self._parts["encoder"], getattr(parts, "decoder", None)
         self.width: int = encoder.config.d_model

@@ -1,13 +1,12 @@
 """Whisper as a Family."""
 
 import hashlib
-import logging
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -21,12 +20,13 @@ from speechada.asr.families.pretrained.lora import changes_of
 from speechada.asr.families.whisper.backbone import Backbone
 from speechada.asr.families.whisper.features import SECONDS, LogMel, is_steady
 from speechada.asr.families.whisper.hub import read_checkpoint
-from speechada.asr.families.whisper.languages import UNSPACED, whisper_code
+from speechada.asr.families.whisper.languages import UNSPACED, all_codes, whisper_code
 from speechada.asr.families.whisper.lessons import Lessons
 from speechada.asr.families.whisper.network import STRIDE, EncoderCtc, EncoderDecoder
 from speechada.asr.families.whisper.search import Search, language_odds
 from speechada.asr.families.whisper.settings import WhisperCard, WhisperConfig
 from speechada.asr.families.whisper.task import DecoderTask, WhisperCtcTask
+from speechada.asr.families.whisper.vocabulary import Vocabulary
 from speechada.asr.features import FrontEnd
 from speechada.asr.split import Split
 from speechada.asr.units import Units
@@ -38,8 +38,6 @@ from speechada.models.generator import Generator
 from speechada.training.batch import Dataset, Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
-
-logger = logging.getLogger(__name__)
 
 _BEAM = 4
 
@@ -79,21 +77,23 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         return hashlib.sha256(repr([self._fingerprint, self.card.tokens]).encode()).hexdigest()
 
     @cached_property
-    def vocabulary(self) -> Any:
+    def vocabulary(self) -> Vocabulary:
         return self.checkpoint.vocabulary()
 
     def set_language(self, language: str | None, sample: Sequence[np.ndarray]) -> None:
         if self.card.has_alphabet or (language is None and self.card.language):
             return
-        known = self.vocabulary.languages or ["en"]
+        known = list(self.vocabulary.languages) or ["en"]
         code = language and whisper_code(language, known)
         foreign = bool(language) and not code
+        if foreign and self.card.foreign:
+            return
         if foreign and not sample:
             raise InputError(
                 f"{self.origin} does not know the language {language!r}. "
                 "Leave it out, or adapt the model first."
             )
-        if foreign and not self.vocabulary.languages and whisper_code(str(language), _all_codes()):
+        if foreign and not self.vocabulary.languages and whisper_code(str(language), all_codes()):
             raise InputError(
                 f"{self.origin} knows only English. For language={language}, use a multilingual model."
             )
@@ -199,9 +199,3 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
             memory = network.memory(network(mels, torch.tensor([mels.shape[-1]])))
             odds.append(language_odds(self.vocabulary, network, memory)[0])
         return str(list(self.vocabulary.languages)[int(torch.stack(odds).sum(0).argmax())])
-
-
-def _all_codes() -> list[str]:
-    from transformers.models.whisper.tokenization_whisper import LANGUAGES
-
-    return list(LANGUAGES)

@@ -24,3 +24,9 @@ def whisper_code(language: str, known: Collection[str]) -> str | None:
             "For a language that it does not know, write its ISO 639-3 code, or und."
         )
     return None
+
+
+def all_codes() -> list[str]:
+    from transformers.models.whisper.tokenization_whisper import LANGUAGES
+
+    return list(LANGUAGES)
