@@ -16,7 +16,7 @@ from pathlib import Path
 from speechada.errors import InputError, TrainingError
 
 COMMANDS = {
-    "adapt": "adapt a recogniser from one corpus of yours to another",
+    "adapt": "adapt a recogniser to your recordings",
     "train": "run a recipe: prepare, pretrain, adapt, evaluate, report",
     "compare": "run several methods and seeds of a recipe, and tabulate them",
     "retest": "score a finished run of a recipe again, training nothing",

@@ -56,6 +56,8 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
         raise InputError(f"device={name} is not a device. Use auto, cpu, cuda or cuda:N.")
     if not torch.cuda.is_available():
         raise InputError(f"device={name} needs a CUDA GPU, and torch finds none here. Use device=cpu.")
+    if number and local_rank:
+        raise InputError(f"With device={name}, every process would take the same GPU. Use device=cuda.")
     index = int(number) if number else local_rank
     if index >= torch.cuda.device_count():
         raise InputError(f"There is no GPU number {index}: torch finds {torch.cuda.device_count()}.")

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 _CHECK_EVERY = 20
 _RECORDS_PER_STAGE = 50
+_LOWEST_SCALE = 2**-4
+"""A scaler halves its scale at each update that it skips. It is down to this after 20 in a row."""
 
 
 @dataclass(frozen=True)
@@ -194,6 +196,8 @@ class Trainer:
                 parameter.grad = torch.zeros_like(parameter)
             gradients.append(parameter.grad)
         self.workplace.processes.sum_(gradients)
+        # A scaler starts when it first scales something, and a step may have had no loss.
+        self.scaler.scale(gradients[0].new_zeros(()))
         norms = {}
         for name, optimizer in active.items():
             for group, peak in zip(optimizer.param_groups, self._peak_rates[name], strict=True):
@@ -239,6 +243,11 @@ class Trainer:
     def _check_losses(self) -> None:
         for name, values in self._losses.check().items():
             self.state.unrecorded_losses.setdefault(name, []).extend(values)
+        if self.scaler.get_scale() < _LOWEST_SCALE:
+            raise TrainingError(
+                f"By step {self.state.step} of {self.stage}, the gradients are not finite at any scale, so no "
+                "update is being made. Use precision=fp32 or a lower learning rate, in a new output_folder."
+            )
 
     def _save(self) -> None:
         then, self._clock = self._clock, (time.perf_counter(), time.process_time())

@@ -4,11 +4,11 @@ from dataclasses import replace
 import pytest
 import torch
 
-from speechada.errors import TrainingError
+from speechada.errors import InputError, TrainingError
 from speechada.methods.cycle import CycleConfig
 from speechada.methods.supervised import SupervisedConfig
 from speechada.training.checkpoints import load_checkpoint
-from speechada.training.hardware import Hardware
+from speechada.training.hardware import Hardware, pick_device
 from speechada.training.method import Start
 from speechada.training.run_folder import RunFolder
 from speechada.training.sampling import Sampler
@@ -131,3 +131,29 @@ def test_batches_deal_out_every_item_equally_and_keep_lengths_together():
 def test_the_rate_rises_and_then_falls_along_a_cosine():
     schedule = Schedule(steps=12, warmup=0.3, final_lr=0.2)
     assert [schedule.lr_scale(step) for step in (0, 3, 4, 8, 12)] == pytest.approx([0.25, 1, 1, 0.6, 0.2])
+
+
+def test_a_first_step_with_no_loss_does_not_trip_the_scaler(tmp_path):
+    run = trainer(tmp_path, SupervisedConfig(), Schedule(steps=2, weight_decay=0), precision="fp16")
+    before = [each.detach().clone() for each in run.method.parameters()]
+    run.method.compute_objectives = lambda batches, step: {}
+    assert run.fit().step == 2
+    assert all(map(torch.equal, before, run.method.parameters()))
+
+
+def test_a_scaler_that_skips_every_update_stops_the_run(tmp_path):
+    run = trainer(tmp_path, SupervisedConfig(), Schedule(steps=60), precision="fp16")
+    bias = run.method.model.output.bias
+    run.method.compute_objectives = lambda batches, step: {
+        "finite": (bias - bias.detach()).abs().sqrt().sum()
+    }
+    with pytest.raises(TrainingError, match=r"step 21 of adapt, the gradients are not finite"):
+        run.fit()
+
+
+def test_several_processes_may_not_name_one_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert pick_device("cuda", local_rank=1) == pick_device("cuda:1") == torch.device("cuda", 1)
+    with pytest.raises(InputError, match="the same GPU"):
+        pick_device("cuda:0", local_rank=1)

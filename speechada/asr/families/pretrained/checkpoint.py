@@ -1,6 +1,7 @@
 """A Hugging Face model in memory. No code that comes with a model is ever run."""
 
 import hashlib
+import os
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -46,6 +47,8 @@ class Checkpoint(ABC):
 def loading(name: str, kind: str) -> Iterator[Any]:
     """Gives `transformers`, and turns whatever goes wrong with it into a message about `name`."""
     what = f"There is no folder {name}. As a name on the Hub, it" if is_hub_name(name) else name
+    # Otherwise transformers asks the Hub to convert any model that has only .bin weights.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         import transformers
     except ModuleNotFoundError:
