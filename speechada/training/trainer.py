@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from speechada.errors import TrainingError
 from speechada.training.batch import Batch
 from speechada.training.checkpoints import load_checkpoint, save_checkpoint
 from speechada.training.hardware import Hardware
@@ -245,8 +246,8 @@ class Trainer:
             self.state.unrecorded_losses.setdefault(name, []).extend(values)
         if self.scaler.get_scale() < _LOWEST_SCALE:
             raise TrainingError(
-                f"By step {self.state.step} of {self.stage}, the gradients are not finite at any scale, so no "
-                "update is being made. Use precision=fp32 or a lower learning rate, in a new output_folder."
+                f"By step {self.state.step} of {self.stage}, the gradients are not finite at any scale, "
+                "so no update is made. Use precision=fp32 or a lower learning rate, in a new output_folder."
             )
 
     def _save(self) -> None:
