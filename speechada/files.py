@@ -29,6 +29,12 @@ def atomic(path: Path) -> Iterator[Path]:
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
             scratch.replace(path)
+    except OSError as error:
+        # One with another file's name came from reading that file.
+        if error.filename and PARTIAL not in os.fspath(error.filename):
+            raise
+        cure = "Make room or allow writing there, and repeat the command"
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {cure}") from error
     finally:
         remove(scratch)
 

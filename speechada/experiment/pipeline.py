@@ -29,7 +29,7 @@ def run_experiment(config: RunConfig) -> dict[str, Any]:
         # Whatever fails before this line leaves the folder free for a corrected command.
         folder.pin_inputs(experiment.digests())
         store_config(config, folder)
-        if not any(processes.gather((folder.path / "results.json").exists())):
+        if not any(processes.gather(_is_finished(folder))):
             _train_and_test(config, experiment, stages)
         processes.wait()
         return read_results(folder.path)
@@ -39,6 +39,16 @@ def check_experiment(config: RunConfig) -> None:
     """Raise whatever would stop the run before it trains."""
     with _prepared(config):
         pass
+
+
+def _is_finished(folder: RunFolder) -> bool:
+    if not folder.writes or not (folder.path / "results.json").exists():
+        return False
+    if lost := folder.lost_outputs():
+        logger.warning(
+            "%s is missing or cut short, so the run's results are made again", folder.path / lost[0]
+        )
+    return not lost
 
 
 @contextmanager

@@ -57,6 +57,7 @@ def write_results(
             write_details(score, folder / "test" / ("" if split == "target_test" else split))
     write_text(folder / "test" / "predictions.json", json.dumps(_predictions(scores), ensure_ascii=False))
     write_run_report(folder, results)
+    workplace.folder.record_outputs()
     write_json(folder / "results.json", results)
 
 

@@ -13,8 +13,11 @@ FORMAT = 1
 
 
 def save_checkpoint(path: Path, state: dict[str, Any]) -> None:
-    with atomic(path) as scratch:
-        torch.save({"format": FORMAT, **state}, scratch)
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save({"format": FORMAT, **state}, file)
+        except RuntimeError as error:  # Its archive fails to close, which hides the cause.
+            raise error.__context__ or error from None
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ from speechada.files import PARTIAL, remove, write_json, write_text
 
 _OUR_FOLDERS = ("checkpoints", "model", "source_model", "test", "illustrations")
 _OURS = (*_OUR_FOLDERS, "results.json", "metrics.jsonl", "comparison.json", "report.html")
+_OUTPUTS = ("model", "source_model", "test", "report.html")
+_SIZES = "outputs.json"
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class RunFolder:
         """Note what the run reads, or refuse to go on with anything but what it started with."""
         path = self.path / "inputs.json"
         if path.exists():
-            before = json.loads(path.read_text(encoding="utf-8"))["digests"]
+            before = _parsed(path, json.loads)["digests"]
             changed = [name for name in {**before, **digests} if before.get(name) != digests.get(name)]
             if changed:
                 raise InputError(
@@ -94,10 +96,26 @@ class RunFolder:
         elif self.writes:
             write_json(path, {"format": 1, "digests": digests})
 
+    def record_outputs(self) -> None:
+        """Note the size of each file that a finished run hands over."""
+        paths = (path for name in _OUTPUTS for path in (self.path / name, *(self.path / name).rglob("*")))
+        sizes = {
+            path.relative_to(self.path).as_posix(): path.stat().st_size for path in paths if path.is_file()
+        }
+        write_json(self.path / _SIZES, {"format": 1, "sizes": dict(sorted(sizes.items()))})
+
+    def lost_outputs(self) -> list[str]:
+        """Those that are gone or cut short since. A run that noted none must at least have its model."""
+        record = self.path / _SIZES
+        sizes = _parsed(record, json.loads)["sizes"] if record.exists() else {"model/model.json": 1}
+        found = {name: self.path / name for name in sizes}
+        return [
+            name for name, path in found.items() if not path.is_file() or path.stat().st_size < sizes[name]
+        ]
+
     def read_metrics(self) -> list[dict[str, Any]]:
         path = self.path / "metrics.jsonl"
-        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-        return [json.loads(line) for line in lines]
+        return _parsed(path, lambda text: [*map(json.loads, text.splitlines())]) if path.exists() else []
 
     def write_metrics(self, stage: str, records: Sequence[Mapping[str, Any]]) -> None:
         """Replace the stage's lines, since a resumed stage repeats the steps after its checkpoint."""
@@ -105,3 +123,10 @@ class RunFolder:
             others = [record for record in self.read_metrics() if record["stage"] != stage]
             lines = (json.dumps(record) + "\n" for record in [*others, *records])
             write_text(self.path / "metrics.jsonl", "".join(lines))
+
+
+def _parsed(path: Path, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it and repeat the command.") from None

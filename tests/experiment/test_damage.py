@@ -1,0 +1,56 @@
+"""A run's files are lost, cut short or cannot be written."""
+
+import errno
+import resource
+import shutil
+import signal
+
+import pytest
+import torch
+
+from speechada.training.checkpoints import load_checkpoint, save_checkpoint
+from tests import tiny
+
+
+def test_repeating_a_run_mends_or_names_each_lost_or_truncated_file(tiny_demo, cli, tmp_path):
+    run, whole = tmp_path / "run", tmp_path / "whole"
+    words = ["train", "demo", *tiny.words(tiny_demo | {"method": "fine_tune", "output_folder": run})]
+    table = cli(*words)[1]
+    shutil.copytree(run, whole)
+    names = [path.relative_to(whole) for path in sorted(whole.rglob("*")) if path.is_file()]
+    handed_over = [
+        name for name in names if name.parts[0] in ("model", "source_model", "test", "report.html")
+    ]
+    # One file stands for the others of `test`, which are checked alike.
+    for name in [name for name in names if name.parts[0] != "test" or name.suffix == ".json"]:
+        for cut in (False, True):
+            shutil.rmtree(run)
+            shutil.copytree(whole, run)
+            (run / name).unlink()
+            if cut:
+                content = (whole / name).read_bytes()
+                (run / name).write_bytes(content[: len(content) // 2])
+            status, printed, log = cli(*words)
+            if status == 0:
+                assert printed == table and tiny.weights_of(run / "model") == tiny.weights_of(whole / "model")
+                assert all(
+                    (run / each).stat().st_size >= 0.95 * (whole / each).stat().st_size
+                    for each in handed_over
+                ), name
+            else:
+                assert status == 2 and str(run) in log and name not in handed_over, log
+
+
+def test_a_checkpoint_that_does_not_fit_names_its_path_and_leaves_the_last_one(tmp_path):
+    path = tmp_path / "adapt.pt"
+    save_checkpoint(path, {"step": 1})
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=f"Cannot write {path}: File too large") as caught:
+            save_checkpoint(path, {"step": 2, "weights": torch.ones(100_000)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert caught.value.errno == errno.EFBIG
+    assert load_checkpoint(path)["step"] == 1 and list(tmp_path.iterdir()) == [path]
