@@ -84,15 +84,25 @@ def adapt(
 
 
 def check(
-    corpus: StrPath, *, where: Where = (), data_root: StrPath | None = None, lexicon: StrPath | None = None
+    corpus: StrPath,
+    *,
+    where: Where = (),
+    data_root: StrPath | None = None,
+    lexicon: StrPath | None = None,
+    keep: str = "",
 ) -> dict[str, Any]:
     """What `speechada check --json` prints."""
     from speechada.corpora.corpus import read_corpus
     from speechada.corpora.lexicon import read_lexicon
     from speechada.corpora.summary import summarise
+    from speechada.text.fitting import keeping
+    from speechada.text.rule import TextRule
 
     words = read_lexicon(Path(lexicon)) if lexicon else None
-    return summarise(read_corpus(Path(corpus), _listed(where), _path(data_root), lexicon=words))
+    rule = keeping(TextRule(), keep)
+    return summarise(
+        read_corpus(Path(corpus), _listed(where), _path(data_root), lexicon=words, rule=rule), rule
+    )
 
 
 def evaluate(
@@ -104,6 +114,8 @@ def evaluate(
     lexicon: StrPath | None = None,
     metric: str | None = None,
     phone_map: str | None = None,
+    keep: str = "",
+    without_diacritics: bool = False,
     beam: int | None = None,
     language: str | None = None,
     device: str = "auto",
@@ -111,6 +123,7 @@ def evaluate(
 ) -> dict[str, Any]:
     """What `speechada evaluate --json` prints."""
     from speechada.asr.evaluation import evaluate_model
+    from speechada.scoring.describe import figures
 
     result, units = evaluate_model(
         Path(model),
@@ -120,12 +133,13 @@ def evaluate(
         lexicon=_path(lexicon),
         metric=metric,
         phone_map=phone_map,
+        keep=keep,
         beam=beam,
         language=language,
         device=device,
         skip_bad=skip_bad,
     )
-    return result.summary(units.metric) | {"convention": units.convention}
+    return figures(result, units.metric, units.convention, without_diacritics)
 
 
 def convert(
@@ -155,14 +169,25 @@ def convert(
 
 
 def score(
-    reference: StrPath, hypothesis: StrPath, *, metric: str | None = None, phone_map: str | None = None
+    reference: StrPath,
+    hypothesis: StrPath,
+    *,
+    metric: str | None = None,
+    phone_map: str | None = None,
+    model: StrPath | None = None,
+    without_diacritics: bool = False,
 ) -> dict[str, Any]:
     """What `speechada score --json` prints."""
+    from speechada.scoring.describe import figures
     from speechada.scoring.score_files import score_files
 
-    metric = (metric or ("PER" if phone_map else "WER")).upper()
-    result, convention = score_files(Path(reference), Path(hypothesis), metric, phone_map=phone_map)
-    return result.summary(metric) | {"convention": convention}
+    files, metric = (Path(reference), Path(hypothesis)), metric and metric.upper()
+    if model is None:
+        return figures(*score_files(*files, metric, phone_map=phone_map), without_diacritics)
+    from speechada.asr.rescoring import score_as_model
+
+    result, units = score_as_model(Path(model), *files, metric, phone_map, None)
+    return figures(result, units.metric, units.convention, without_diacritics)
 
 
 def _listed(names: Where) -> list[str]:

@@ -95,8 +95,10 @@ def sclite():
     program = "sclite" if shutil.which("sclite") else "sctk sclite"
     command = f"{program} -r ref.trn trn -h hyp.trn trn -i rm -o rsum stdout".split()
 
-    def run(folder):
-        output = subprocess.run(command, cwd=folder, capture_output=True, check=True, timeout=30).stdout
+    def run(folder, *options):
+        output = subprocess.run(
+            [*command, *options], cwd=folder, capture_output=True, check=True, timeout=30
+        ).stdout
         row = r"\| *(\S+) *\| *\d+ +(\d+) *\| *\d+ +(\d+) +(\d+) +(\d+) "
         return {name: tuple(map(int, counts)) for name, *counts in re.findall(row, output.decode("latin-1"))}
 

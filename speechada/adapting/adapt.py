@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,18 +12,21 @@ from speechada.adapting.choices import Supervision, route_advice, starting_model
 from speechada.adapting.estimate import Pace, in_words, within
 from speechada.adapting.plan import Plan, read_plan, take_minutes, write_plan
 from speechada.adapting.publish import publish
-from speechada.adapting.verdict import pick, verdict
+from speechada.adapting.verdict import best_loser, claim_for_source, compared, pick, verdict
 from speechada.asr.data import chosen_lexicon, load_splits, reading_once
 from speechada.asr.families.registry import family_for
 from speechada.asr.schema import SpeechConfig
-from speechada.comparison.plan import Planned, plan_runs
+from speechada.comparison.plan import Planned, begun, plan_runs
 from speechada.comparison.rows import Preset, Row
 from speechada.comparison.running import check_planned, run_planned
 from speechada.errors import InputError
 from speechada.experiment.compose import load_config
 from speechada.experiment.results import read_results
+from speechada.experiment.stored_config import keep_former_defaults
+from speechada.files import remove
+from speechada.report.page import judged
 from speechada.training.hardware import pick_device, set_up_hardware
-from speechada.training.processes import local_rank, process_group
+from speechada.training.processes import Processes, local_rank, process_group
 from speechada.training.run_folder import RunFolder
 
 logger = logging.getLogger(__name__)
@@ -30,6 +34,7 @@ logger = logging.getLogger(__name__)
 RECIPE = Path(__file__).with_name("recipe.yaml")
 
 _MARK = ".adapt"
+_BEFORE_A_PLAN = (_MARK, ".lock", "train_log.txt", "runs", "sources", "features")
 
 
 def adapt_corpora(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,38 +54,58 @@ def adapt_corpora(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     if start:
         overrides.setdefault("source_model", start)
     config = cast(SpeechConfig, load_config(RECIPE, {**overrides, "output_folder": folder}))
+    keep_former_defaults(config, *begun(folder))
     hardware = set_up_hardware(config.device, config.precision, local_rank(), config.gains_from_bf16)
-    with process_group(hardware.device) as processes, reading_once():
-        run_folder = RunFolder(folder, processes.writes)
-        if not (folder / _MARK).exists():
-            run_folder.refuse_foreign("config.yaml", "plan.json", "runs", "sources")
+    with process_group(hardware.device) as processes, reading_once(), _claimed(folder, processes):
+        splits = load_splits(config, chosen_lexicon(config))
+        supervision = Supervision.of(splits, config.target_labels)
+        if advice := route_advice(config, splits):
+            logger.info("%s", advice)
+        if plan is None:
+            with processes.first_goes_first():
+                family = family_for(config.model)(config.source_model, config.model, hardware)
+            situation = Situation(config, overrides, splits, supervision, family)
+            # Each process would time its device differently, so all follow the first.
+            plan = processes.gather(_new_plan(situation, start, minutes, started, processes.count))[0]
+            del family, situation
+        runs = _runs(plan.rows, overrides, folder)
+        check_planned(runs)
+        if processes.writes:
+            write_plan(folder, plan)
+        _announce(runs, plan, supervision, hardware.describe())
+        run_planned(runs)
+        folders = {run.row.name: run.folder for run in runs}
+        results, loser = _results(runs, folders, supervision)
+        if processes.writes:
+            beside = (loser, folders[loser]) if loser else None
+            publish(folder, folders[results["candidate"]], runs[0].folder, results, beside)
         processes.wait()
-        with run_folder.locked(), run_folder.logging():
-            if processes.writes:
-                (folder / _MARK).touch()
-            splits = load_splits(config, chosen_lexicon(config))
-            supervision = Supervision.of(splits, config.target_labels)
-            if advice := route_advice(config, splits):
-                logger.info("%s", advice)
-            if plan is None:
-                with processes.first_goes_first():
-                    family = family_for(config.model)(config.source_model, config.model, hardware)
-                situation = Situation(config, overrides, splits, supervision, family)
-                # Each process would time its device differently, so all follow the first.
-                plan = processes.gather(_new_plan(situation, start, minutes, started, processes.count))[0]
-                del family, situation
-            runs = _runs(plan.rows, overrides, folder)
-            check_planned(runs)
-            if processes.writes:
-                write_plan(folder, plan)
-            _announce(runs, plan, supervision, hardware.describe())
-            run_planned(runs)
-            results = _results(runs, supervision)
-            if processes.writes:
-                winner = next(run for run in runs if run.row.name == results["candidate"])
-                publish(folder, winner.folder, runs[0].folder, results)
-            processes.wait()
     return results
+
+
+@contextmanager
+def _claimed(folder: Path, processes: Processes) -> Iterator[None]:
+    """Work in the folder alone. A command that fails before it has a plan leaves the folder as it was."""
+    run = RunFolder(folder, processes.writes)
+    is_new = not (run.path / _MARK).exists()
+    if is_new:
+        run.refuse_foreign("config.yaml", "plan.json", "runs", "sources")
+    absent = [path for name in ("", *_BEFORE_A_PLAN) if not (path := run.path / name).exists()]
+    processes.wait()
+    ours = False
+    try:
+        with run.locked(), run.logging():
+            if ours := run.writes:
+                (run.path / _MARK).touch()
+            yield
+    except BaseException:
+        if ours and is_new and not (run.path / "plan.json").exists():
+            for path in filter(run.path.__ne__, absent):
+                remove(path)
+            if run.path in absent:
+                with suppress(OSError):  # Someone has put a file of their own there since.
+                    run.path.rmdir()
+        raise
 
 
 def _new_plan(
@@ -122,8 +147,11 @@ def _announce(runs: Sequence[Planned], plan: Plan, supervision: Supervision, har
     logger.info("From start to end, this takes about %s.", in_words(plan.seconds))
 
 
-def _results(runs: Sequence[Planned], supervision: Supervision) -> dict[str, Any]:
-    finished = {run.row.name: read_results(run.folder) for run in runs}
+def _results(
+    runs: Sequence[Planned], folders: Mapping[str, Path], supervision: Supervision
+) -> tuple[dict[str, Any], str | None]:
+    """And, if the source model is kept, the name of its best rival."""
+    finished = {name: judged(folder, read_results(folder)) for name, folder in folders.items()}
     kept = pick(finished, supervision.has_dev)
     source = read_results(Path(str(runs[0].source.output_folder))) if runs[0].source else finished[kept]
     spent = {
@@ -133,7 +161,8 @@ def _results(runs: Sequence[Planned], supervision: Supervision) -> dict[str, Any
         }
         for clock in ("seconds", "cpu_seconds")
     }
-    return {
+    loser = best_loser(finished, kept)
+    results = {
         **finished[kept],
         **spent,
         "selected_by": "target_dev" if supervision.has_dev else finished[kept]["selected_by"],
@@ -141,4 +170,7 @@ def _results(runs: Sequence[Planned], supervision: Supervision) -> dict[str, Any
         "supervision": supervision.kind,
         "candidates": {name: each["after"].get("target_dev") for name, each in finished.items()},
         "verdict": verdict(finished, kept, supervision.has_dev),
+        "compared": compared(folders, finished),
+        "claim": claim_for_source(loser, finished[loser]) if loser else finished[kept]["claim"],
     }
+    return results, loser

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from speechada.adapting.choices import (
@@ -116,7 +116,7 @@ def _is_unfamiliar(situation: Situation) -> bool:
     card = family.card
     if card.foreign or (config.language and card.language == "en"):
         return bool(card.foreign)
-    units = replace(card.units, metric="CER")
+    units = card.units.for_scoring([each.words or "" for each in labelled], "CER")
     written = Recogniser(family, card, family.load(card).to(family.hardware.device)).symbols(sample)
     references = {each.id: units.reference(each) for each in sample}
     rate = score(

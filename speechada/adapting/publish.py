@@ -16,7 +16,9 @@ from speechada.training.hardware import Hardware
 _COPIED = ("config.yaml", "metrics.jsonl", "checkpoints", "source_model", "test")
 
 
-def publish(folder: Path, winner: Path, mapper: Path, results: dict[str, Any]) -> None:
+def publish(
+    folder: Path, winner: Path, mapper: Path, results: dict[str, Any], loser: tuple[str, Path] | None
+) -> None:
     """`mapper` is the run whose generators the model keeps, so that `convert` works whoever won."""
     # results.json marks a finished run, so it goes first and comes back last.
     remove(folder / "results.json")
@@ -24,7 +26,7 @@ def publish(folder: Path, winner: Path, mapper: Path, results: dict[str, Any]) -
         if origin.exists():
             _copy(origin, folder)
     _save_with_generators(folder / "model", winner / "model", mapper / "model")
-    write_run_report(folder, results)
+    write_run_report(folder, results, loser)
     write_json(folder / "results.json", results)
 
 

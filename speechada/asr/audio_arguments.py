@@ -7,16 +7,20 @@ from pathlib import Path
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.utterance import Utterance
 
-_ABOUT_TRAINING = {"unknown_speaker", "unlabelled"}
+_ABOUT_TRAINING = {"unknown_speaker", "unlabelled", "known_corpus"}
 
 
 def gather_audio(
-    paths: Sequence[Path], where: Sequence[str] = (), data_root: Path | None = None, skip_bad: bool = False
+    paths: Sequence[Path],
+    where: Sequence[str] = (),
+    data_root: Path | None = None,
+    skip_bad: bool = False,
+    needs_text: bool = True,
 ) -> list[Utterance]:
     """Audio of any length. If two arguments share an ID, every ID gets its argument's path in front."""
     found: list[tuple[Path, Utterance]] = []
     for path in dict.fromkeys(paths):
-        corpus = read_corpus(path, where, data_root, max_seconds=None, thorough=False)
+        corpus = read_corpus(path, where, data_root, max_seconds=None, thorough=False, needs_text=needs_text)
         problems = [problem for problem in corpus.problems if problem.kind not in _ABOUT_TRAINING]
         found += [(path, utterance) for utterance in replace(corpus, problems=problems).usable(skip_bad)]
     clash = len({utterance.id for _, utterance in found}) < len(found)

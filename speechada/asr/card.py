@@ -9,14 +9,15 @@ from typing import Any, TypeVar
 
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.asr.units import Symbols, Units
+from speechada.audio.reading import SAMPLE_RATE
 from speechada.errors import InputError
 from speechada.files import write_json
 from speechada.methods.logit_discriminator import valid_sizes
-from speechada.text.orthography import fold
-from speechada.training.settings import check_fields, checked, one_of
+from speechada.text.rule import FORMAT_1
+from speechada.training.settings import at_least, check_fields, checked, one_of
 
 FORMAT = 2
-"""Format 2 added Whisper and folders of adapters. A card of format 1 is one without their fields."""
+"""Format 2 added Whisper, folders of adapters, the text rule, `trim_silence` and `bandwidth`."""
 FILE = "model.json"
 
 T = TypeVar("T")
@@ -44,6 +45,10 @@ class Card:
 
     text: list[str] = checked([], lambda lines: all(isinstance(t, str) for t in lines), "a list of strings")
     """The transcripts that `decoding.text_weight` leans to, as `units.text` writes them."""
+    trim_silence: bool = True
+    """Whether digital silence is taken out of the audio before the model hears it."""
+    bandwidth: float = at_least(0, SAMPLE_RATE / 2)
+    """In Hz, of the narrowest group of recordings that it learned from."""
 
     @property
     def has_alphabet(self) -> bool:
@@ -65,12 +70,14 @@ class Card:
     @property
     def symbols(self) -> list[str]:
         """The tokens as normalised transcripts spell them."""
-        return [fold(token) for token in self.tokens] if self.units.folds else self.tokens
+        return [self.units.rule.lower(token) for token in self.tokens] if self.units.folds else self.tokens
 
-    def as_token(self, symbol: str) -> str:
-        """A new symbol, in capitals if the other letters are."""
+    def as_token(self, symbol: str, written: Counter[str]) -> str:
+        """A new symbol. Among capitals it is one too, if the transcripts, `written`, mostly have it so."""
+        rule, capital = self.units.rule, symbol.upper()
         capitals = self.units.folds and "".join(token for token in self.tokens if len(token) == 1).isupper()
-        return symbol.upper() if capitals and fold(symbol.upper()) == symbol else symbol
+        wanted = rule.kind == "format_1" or written[capital] > written[symbol]
+        return capital if capitals and wanted and rule.lower(capital) == symbol else symbol
 
 
 def write_card(card: Card, folder: Path) -> None:
@@ -96,6 +103,8 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
             raise InputError("it is a model of images, not a speech recogniser.")
         if kind not in schemas:
             raise InputError(f"kind is {kind}, but must be one of {', '.join(schemas)}.")
+        if found == 1:
+            stored |= {"trim_silence": False, "units": stored["units"] | {"rule": asdict(FORMAT_1)}}
         card = _build(schemas[kind], stored)
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
@@ -106,5 +115,6 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
 def _build(schema: type[T], values: dict[str, Any]) -> T:
     """Plain construction. OmegaConf would resolve any `${...}` in a stranger's file."""
     types: dict[str, Any] = {each.name: each.type for each in fields(schema)}  # type: ignore[arg-type]
-    nested = {name: _build(kind, values[name]) for name, kind in types.items() if is_dataclass(kind)}  # type: ignore[arg-type]
+    groups: dict[str, Any] = {name: kind for name, kind in types.items() if is_dataclass(kind)}
+    nested = {name: _build(kind, values[name]) for name, kind in groups.items()}
     return schema(**(values | nested))

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import soundfile
 import torch
 from torch import Tensor, nn
 
@@ -22,12 +21,14 @@ from speechada.asr.families.family import SpectrogramFamily
 from speechada.asr.families.registry import open_model
 from speechada.asr.model_folder import load_generator
 from speechada.asr.normalising import Normaliser
+from speechada.audio.levels import sounding
 from speechada.audio.pieces import pieces
-from speechada.audio.reading import SAMPLE_RATE, AudioError
+from speechada.audio.reading import AudioError
+from speechada.audio.writing import write_wav
 from speechada.corpora.manifest import write_manifest
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
-from speechada.files import atomic, remove
+from speechada.files import remove
 from speechada.training.hardware import Hardware, pick_device
 from speechada.training.progress import progress_bar
 
@@ -56,6 +57,14 @@ class Converter:
         return self.generator(features[None].to(device), torch.tensor([features.shape[-1]]))[0].float().cpu()
 
     def audio(self, samples: np.ndarray, normalise: Normaliser, speaker: str) -> np.ndarray:
+        """Digital silence stays where it is, and is not heard."""
+        mask = sounding(samples) if self.card.trim_silence else np.ones(len(samples), bool)
+        converted = samples.copy()
+        if mask.any():
+            converted[mask] = self._changed(samples[mask], normalise, speaker)
+        return converted
+
+    def _changed(self, samples: np.ndarray, normalise: Normaliser, speaker: str) -> np.ndarray:
         features = normalise(speaker, self.family.features(samples))
         # What a step of one in the features becomes in each bin, whichever normalisation the model has.
         scale = normalise(speaker, torch.tensor([0.0, 1.0]).expand(len(features), 2)).diff()
@@ -152,13 +161,12 @@ def _claimed(folder: Path, manifest: Path) -> Iterator[None]:
 def _speech(utterances: Sequence[Utterance], converter: Converter) -> Iterator[tuple[str, Tensor]]:
     for utterance in utterances:
         with suppress(AudioError):  # Reported when its turn comes to be converted.
-            for samples in pieces(utterance):
+            for samples in filter(len, pieces(utterance, converter.card.trim_silence)):
                 yield utterance.speaker, converter.family.features(samples)
 
 
 def _write(utterance: Utterance, path: Path, converter: Converter, normalise: Normaliser) -> Utterance:
-    with atomic(path) as scratch, soundfile.SoundFile(scratch, "w", SAMPLE_RATE, 1, format="WAV") as file:
-        for samples in pieces(utterance):
-            file.write(converter.audio(samples, normalise, utterance.speaker))
-        duration = file.frames / SAMPLE_RATE
-    return replace(utterance, audio=path, duration=duration, start=0.0, stop=None)
+    duration = write_wav(
+        path, (converter.audio(each, normalise, utterance.speaker) for each in pieces(utterance))
+    )
+    return replace(utterance, audio=path, duration=duration, start=0.0, stop=None, channel=None)

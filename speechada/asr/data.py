@@ -59,7 +59,7 @@ def _read_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
             raise InputError(f"The corpus has no utterances for {name}.")
     if lexicon and config.corpus != "own":
         for name, utterances in splits.items():
-            splits[name], missing = with_phones(utterances, lexicon)
+            splits[name], missing = with_phones(utterances, lexicon, config.text.as_rule())
             if missing:
                 words = some(sorted(missing))
                 logger.warning("%s: %d words are not in the lexicon and become %s: %s", name,

@@ -14,6 +14,8 @@ from speechada.corpora.lexicon import read_lexicon
 from speechada.corpora.problems import some
 from speechada.errors import InputError
 from speechada.scoring.errors import Score, score
+from speechada.text.changes import warnings
+from speechada.text.fitting import keeping
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ def evaluate_model(
     lexicon: Path | None = None,
     metric: str | None = None,
     phone_map: str | None = None,
+    keep: str = "",
     beam: int | None = None,
     language: str | None = None,
     device: str = "auto",
@@ -34,18 +37,31 @@ def evaluate_model(
 ) -> tuple[Score, Units]:
     recogniser = Recogniser.load(model, device=device, beam=beam, language=language)
     units = recogniser.card.units
-    units = replace(units, metric=metric or units.metric, phone_map=phone_map or units.phone_map)
+    units = replace(units, phone_map=phone_map or units.phone_map, rule=keeping(units.rule, keep))
     words = read_lexicon(lexicon) if lexicon else load_lexicon(model)
-    everything = read_corpus(corpus, where, data_root, max_seconds=None, lexicon=words, thorough=False)
+    rule = units.for_scoring([], metric).rule
+    everything = read_corpus(
+        corpus, where, data_root, max_seconds=None, lexicon=words, rule=rule, thorough=False
+    )
     usable = everything.usable(skip_bad)
-    utterances = [utterance for utterance in usable if units.symbols(utterance)]
-    if not utterances:
+    texts = [utterance.words for utterance in usable if utterance.words]
+    recogniser.card.units = units = units.for_scoring(texts, metric)
+    utterances = list(filter(units.can_score, usable))
+    if not any(map(units.symbols, utterances)):
         cure = " If it has words, give --lexicon." if units.kind == "phones" else ""
         raise InputError(f"{corpus} has no transcripts in {units.kind}, which the model writes.{cure}")
-    if left_out := [utterance.id for utterance in usable if not units.symbols(utterance)]:
+    if left_out := [utterance.id for utterance in usable if not units.can_score(utterance)]:
         logger.warning(
             "%d utterances have no %s and are not scored: %s", len(left_out), units.kind, some(left_out)
         )
+    if empty := [utterance.id for utterance in utterances if not units.symbols(utterance)]:
+        logger.warning(
+            "%d transcripts are empty, so whatever is heard in their clips counts as inserted: %s",
+            len(empty),
+            some(empty),
+        )
+    for warning in warnings(units.rule, texts, "--keep").values() if units.kind == "characters" else ():
+        logger.warning("%s", warning)
     if unseen := recogniser.card.lacking(map(units.symbols, utterances)):
         logger.warning("the model cannot write these, so each is an error: %s", describe_symbols(unseen))
     references = {utterance.id: units.reference(utterance) for utterance in utterances}

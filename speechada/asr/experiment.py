@@ -16,6 +16,7 @@ from speechada.asr.families.pretrained.family import PretrainedCard
 from speechada.asr.families.registry import FAMILIES, family_for
 from speechada.asr.features import Features, heard_audio
 from speechada.asr.illustrations import illustrate
+from speechada.asr.leaks import find_leaks
 from speechada.asr.model_folder import save_model
 from speechada.asr.normalising import pooled_moments
 from speechada.asr.notes import run_notes
@@ -25,6 +26,7 @@ from speechada.asr.recogniser import Recogniser
 from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
 from speechada.asr.transcripts import choose_units
 from speechada.audio.augment import AugmentConfig
+from speechada.corpora.bandwidth import group_bandwidth
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, Role
 from speechada.experiment.recipes import Recipe
@@ -72,7 +74,10 @@ class SpeechExperiment(Experiment):
             n for n, split in self.splits.items() if "train" not in n and any(split.transcripts)
         ]
         self.cards = self._cards()
-        self.notes = run_notes(config, self.family, self.cards, self.splits)
+        self._leaks = find_leaks(self.splits)
+        self.notes = run_notes(config, self.family, self.cards, self.splits) + [
+            str(each) for each in self._leaks
+        ]
 
     def task(self, role: Role) -> Task:
         card = self.cards[role]
@@ -105,7 +110,11 @@ class SpeechExperiment(Experiment):
 
     def predict(self, model: nn.Module, split: str, role: Role) -> Score:
         data = self.splits[split]
-        items = [item for item, text in enumerate(data.transcripts) if text]
+        items = [
+            item
+            for item, text in enumerate(data.transcripts)
+            if text or self.units.can_score(data.utterances[item])
+        ]
         scored = [data.utterances[item] for item in items]
         references = {utterance.id: self.units.reference(utterance) for utterance in scored}
         hypotheses = map(self.units.scored, self._written(model, split, items, role), scored)
@@ -143,7 +152,8 @@ class SpeechExperiment(Experiment):
         return digests | ({"source_model": self.family.digest} if self.config.source_model else {})
 
     def describe(self) -> dict[str, Any]:
-        return {"data": {name: split.describe() for name, split in self.splits.items()}, "notes": self.notes}
+        data = {name: split.describe() for name, split in self.splits.items()}
+        return {"data": data, "notes": self.notes, "leaked": {each.split: each.share for each in self._leaks}}
 
     def _written(self, model: nn.Module, split: str, items: Sequence[int], role: Role) -> list[list[str]]:
         """What the model writes for each item. The processes share the work."""
@@ -167,17 +177,26 @@ class SpeechExperiment(Experiment):
         shift = mean(self.splits["target_train"].features) - mean(self.splits["source_train"].features)
         return [round(value, 3) for value in shift.tolist()]
 
+    def _bandwidth(self, split: str, most: float) -> float:
+        found = group_bandwidth(self.splits[split].utterances) if split in self.splits else None
+        return min(found or most, most)
+
     def _cards(self) -> dict[Role, Card]:
         config, family = self.config, self.family
         source = replace(
-            family.card, units=self.units, decoding=family.card.decoding.with_beam(config.decoding.beam)
+            family.card,
+            units=self.units,
+            decoding=family.card.decoding.with_beam(config.decoding.beam),
+            trim_silence=config.trim_silence,
         )
         if not config.source_model:
             source = family.taught(source, [self.splits["source_train"]] if config.has_source else [])
+            source.bandwidth = self._bandwidth("source_train", source.bandwidth)
         adapted = replace(source, normalise=config.normalise, decoding=config.decoding)
         # Where nothing is trained, a pretrained model must come back as it is, with no new head.
         if config.trains or not config.pretrained:
             adapted = family.taught(adapted, self._training)
+            adapted.bandwidth = self._bandwidth("target_train", adapted.bandwidth)
         else:
             adapted.decoding = replace(config.decoding, text_weight=source.decoding.text_weight)
         if isinstance(adapted, PretrainedCard) and adapted.normalise == "speaker" and not adapted.moments:

@@ -18,13 +18,15 @@ from filelock import FileLock
 from torch import Tensor
 
 from speechada.audio.channel import apply_channel
+from speechada.audio.fingerprints import fingerprint
+from speechada.audio.levels import conditioned
 from speechada.audio.reading import read_audio
 from speechada.corpora.utterance import Utterance
 from speechada.files import PARTIAL, atomic, remove, write_json
 from speechada.training.processes import Processes
 from speechada.training.progress import progress_bar
 
-_VERSION = 1
+_VERSION = 2
 """Raise it with any change to how audio is read or spectrograms are computed."""
 _SHARD_SECONDS = 900
 _OPEN_SHARDS = 200
@@ -38,6 +40,9 @@ class FrontEnd:
     """From an utterance and its samples to `[width, time]`, in half precision."""
     by_id: bool = False
     """Whether they also depend on the utterance's ID."""
+    in_threads: bool = True
+    """False where the work is a GPU's, whose memory would have to hold a pass for each thread."""
+    trim_silence: bool = True
 
 
 class Features:
@@ -63,11 +68,13 @@ class Features:
         self._open = lru_cache(_OPEN_SHARDS)(lambda path: np.load(path.with_suffix(".npy"), mmap_mode="r"))
         self._places: list[tuple[Path, int]] = []
         self.lengths: list[int] = []
+        self.fingerprints: list[str] = []
         digest = hashlib.sha256()
         for path, _ in shards:
             index = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
             self._places += [(path, start) for start in np.cumsum([0, *index["lengths"][:-1]]).tolist()]
             self.lengths += index["lengths"]
+            self.fingerprints += index["fingerprints"]
             digest.update(index["audio"].encode())
         self.digest = digest.hexdigest()
 
@@ -78,7 +85,12 @@ class Features:
 
 
 def heard_audio(utterance: Utterance, channel: str | None) -> np.ndarray:
-    samples = read_audio(utterance.audio, utterance.start, utterance.stop)
+    return _through(
+        read_audio(utterance.audio, utterance.start, utterance.stop, utterance.channel), utterance, channel
+    )
+
+
+def _through(samples: np.ndarray, utterance: Utterance, channel: str | None) -> np.ndarray:
     return apply_channel(samples, channel, utterance.speaker, utterance.id) if channel else samples
 
 
@@ -92,10 +104,12 @@ def _shards(utterances: Sequence[Utterance]) -> Iterator[Sequence[Utterance]]:
 
 
 def _name(utterances: Sequence[Utterance], front: FrontEnd, channel: str | None) -> str:
-    key: list[object] = [_VERSION, front.settings, channel]
+    key: list[object] = [_VERSION, front.settings, front.trim_silence, channel]
     for each in utterances:
         file = each.audio.stat()
-        key.append([str(each.audio.absolute()), file.st_size, file.st_mtime_ns, each.start, each.stop])
+        key.append(
+            [str(each.audio.absolute()), file.st_size, file.st_mtime_ns, each.start, each.stop, each.channel]
+        )
         key.append([each.speaker, each.id] if channel or front.by_id else None)
     return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
 
@@ -112,9 +126,12 @@ def _is_whole(data: Path, index: Path) -> bool:
 def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel: str | None) -> None:
     data, index = path.with_suffix(".npy"), path.with_suffix(".json")
 
-    def compute(utterance: Utterance) -> tuple[bytes, np.ndarray]:
-        samples = heard_audio(utterance, channel)
-        return hashlib.sha256(samples.tobytes()).digest(), front.compute(utterance, samples).T.numpy()
+    def compute(utterance: Utterance) -> tuple[bytes, str, np.ndarray]:
+        recorded = read_audio(utterance.audio, utterance.start, utterance.stop, utterance.channel)
+        sound = conditioned(recorded) if front.trim_silence else recorded
+        samples = _through(sound if len(sound) else recorded, utterance, channel)
+        features = front.compute(utterance, samples).T.numpy()
+        return hashlib.sha256(samples.tobytes()).digest(), fingerprint(recorded), features
 
     with FileLock(path.with_suffix(".lock")):
         if _is_whole(data, index):
@@ -123,11 +140,16 @@ def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel
             remove(leftover)
         threads = torch.get_num_threads()
         try:
-            with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-                digests, spectrograms = zip(*pool.map(compute, utterances), strict=True)
+            with ThreadPoolExecutor(
+                threads if front.in_threads else 1, initializer=torch.set_num_threads, initargs=(1,)
+            ) as pool:
+                digests, fingerprints, spectrograms = zip(*pool.map(compute, utterances), strict=True)
         finally:
             torch.set_num_threads(threads)
         with atomic(data) as scratch, scratch.open("wb") as file:
             np.save(file, np.ascontiguousarray(np.concatenate(spectrograms)))
         audio = hashlib.sha256(b"".join(digests)).hexdigest()
-        write_json(index, {"audio": audio, "lengths": [len(each) for each in spectrograms]})
+        write_json(
+            index,
+            {"audio": audio, "lengths": [len(each) for each in spectrograms], "fingerprints": fingerprints},
+        )

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from torch import Tensor, nn
 
@@ -16,6 +15,7 @@ from speechada.asr.normalising import Normaliser
 from speechada.audio.inversion import below_peak
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.audio.spectrogram import HOP
+from speechada.audio.writing import write_wav
 from speechada.corpora.utterance import Utterance
 from speechada.files import atomic
 
@@ -61,7 +61,7 @@ def illustrate(
             picture = _draw(panels, family.centres)
             picture.save(scratch / f"{number} {domain.title()} utterance {name}.png", compress_level=3)
             for caption, clip in clips.items():
-                soundfile.write(scratch / f"{number}{caption}.wav", clip, SAMPLE_RATE)
+                write_wav(scratch / f"{number}{caption}.wav", [clip])
 
 
 def _draw(panels: Mapping[str, Tensor], centres: Tensor) -> Image.Image:

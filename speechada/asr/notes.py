@@ -1,6 +1,6 @@
 """What a reader must know to judge a speech run's figures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from speechada.asr.card import Card
@@ -9,7 +9,10 @@ from speechada.asr.schema import SpeechConfig
 from speechada.asr.split import Split
 from speechada.asr.transcripts import describe_symbols
 from speechada.corpora.problems import some
+from speechada.corpora.timit import is_standard
 from speechada.experiment.experiment import Role
+from speechada.text.changes import warnings
+from speechada.text.coarse import fold
 
 
 def run_notes(
@@ -22,9 +25,16 @@ def run_notes(
     notes = [f"Scoring: {adapted.units.convention}."] if adapted.units.convention else []
     if config.corpus == "synthetic":
         notes.append("The corpus is synthetic: these figures say nothing about real speech.")
-    notes += _on_speakers(
-        splits["target_train"], {n: s for n, s in held_out.items() if n.startswith("target")}
-    )
+    if config.corpus == "timit" and not is_standard(
+        {name: len(each.utterances) for name, each in splits.items()}
+    ):
+        notes.append(
+            "This TIMIT lacks the standard splits: these figures are not comparable with published ones."
+        )
+    notes += _on_speakers([split for name, split in splits.items() if "train" in name], held_out)
+    if adapted.units.kind == "characters":
+        texts = [each.words for split in splits.values() for each in split.utterances if each.words]
+        notes += warnings(adapted.units.rule, texts, "text.keep=").values()
     if config.target_channel:
         notes.append(f"The target's channel is simulated ({config.target_channel}).")
     learned = (text for name, split in splits.items() if "train" in name for text in split.transcripts)
@@ -38,14 +48,20 @@ def run_notes(
     return notes + family.notes(adapted)
 
 
-def _on_speakers(train: Split, held_out: Mapping[str, Split]) -> Iterator[str]:
-    if not all(each.speaker_known for split in held_out.values() for each in split.utterances):
+def _on_speakers(training: Sequence[Split], held_out: Mapping[str, Split]) -> Iterator[str]:
+    """`fash` and `FASH` are taken for one speaker."""
+    targets = (each for name, split in held_out.items() if "target" in name for each in split.utterances)
+    if not all(each.speaker_known for each in targets):
         yield "Held-out target speech names no speaker, so the model may have trained on its voices."
-    heard = {each.speaker for each in train.utterances if each.speaker_known}
-    taught = {each.speaker for each, text in zip(train.utterances, train.transcripts, strict=True) if text}
+    pairs = [pair for split in training for pair in zip(split.utterances, split.transcripts, strict=True)]
+    heard = {fold(each.speaker) for each, _ in pairs if each.speaker_known}
+    transcribed = {fold(each.speaker) for each, text in pairs if text}
     for name, split in held_out.items():
-        speakers = {each.speaker for each in split.utterances if each.speaker_known} & heard
-        if known := sorted(speakers & taught):
+        speakers = {
+            each.speaker for each in split.utterances if each.speaker_known and fold(each.speaker) in heard
+        }
+        taught = {speaker for speaker in speakers if fold(speaker) in transcribed}
+        if known := sorted(taught):
             yield (
                 f"The figure on {name} is for known speakers: training had other recordings of "
                 f"{some(known)}. Expect more errors on new voices."

@@ -62,7 +62,14 @@ def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
             try:
                 # A held-out set may have been cut out already, and so lack the column.
                 lenient = not name.endswith("train")
-                corpus = read_corpus(Path(path), where, root, lexicon=lexicon, lenient_where=lenient)
+                corpus = read_corpus(
+                    Path(path),
+                    where,
+                    root,
+                    lexicon=lexicon,
+                    rule=config.text.as_rule(),
+                    lenient_where=lenient,
+                )
                 splits[name] = (_untranscribed(corpus) if key == "untranscribed" else corpus).usable(
                     config.skip_bad
                 )
@@ -80,7 +87,7 @@ def _untranscribed(corpus: Corpus) -> Corpus:
         )
     return replace(
         corpus,
-        utterances=[replace(each, words=None, phones=None) for each in corpus.utterances],
+        utterances=[replace(each, words=None, phones=None, says_nothing=False) for each in corpus.utterances],
         problems=[problem for problem in corpus.problems if problem.kind != "unlabelled"],
     )
 

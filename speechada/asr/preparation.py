@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -120,4 +120,5 @@ class Preparation:
         front = self.family.front_end(
             warps, self.config.augment.source_warp if name == "source_train" else [1, 1]
         )
+        front = replace(front, trim_silence=self.config.trim_silence)
         return Features(utterances, front, channel, self._cache, self.workplace.processes)

@@ -16,6 +16,8 @@ from speechada.experiment.schema import RunConfig
 from speechada.methods.adda import AddaConfig
 from speechada.methods.self_training import SelfTrainingConfig
 from speechada.scoring.phones import PHONE_MAPS
+from speechada.text.fitting import keeping
+from speechada.text.rule import FORMAT_1, KINDS, TextRule
 from speechada.training.settings import at_least, between, one_of, path_field
 
 
@@ -38,6 +40,16 @@ class OwnData:
 
 
 @dataclass
+class TextConfig:
+    rule: str = one_of(*KINDS)
+    keep: str | None = None
+    """Punctuation and capitals that are letters of the orthography."""
+
+    def as_rule(self) -> TextRule:
+        return FORMAT_1 if self.rule == FORMAT_1.kind else keeping(TextRule(self.rule), self.keep or "")
+
+
+@dataclass
 class SyntheticSize:
     speakers: int = between(1, 1000, 12)
     utterances: int = between(1, 1000, 20)
@@ -55,9 +67,15 @@ class SpeechConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
         *("corpus", "data", "synthetic", "units", "metric", "lexicon", "phone_set", "phone_map", "skip_bad"),
-        "language",
+        *("language", "text", "trim_silence"),
     )
-    FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder", "merge_adapters")
+    FREE_KEYS: ClassVar[tuple[str, ...]] = (
+        *RunConfig.FREE_KEYS,
+        "cache_folder",
+        "merge_adapters",
+        "skip_bad",
+    )
+    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {"text.rule": FORMAT_1.kind, "trim_silence": False}
 
     source_model: str | None = path_field(unless=is_hub_name)
     corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
@@ -70,7 +88,10 @@ class SpeechConfig(RunConfig):
     """Sends all target audio through a simulated room or telephone line."""
     skip_bad: bool = False
     language: str | None = None
-    """Of the speech, for Whisper. With null it is the source model's, or is detected."""
+    """Of the speech, for Whisper or MMS. With null it is the source model's, or is detected."""
+    text: TextConfig = field(default_factory=TextConfig)
+    trim_silence: bool = True
+    """Takes digital silence out of the audio, in training and whenever the model is used."""
     units: str = one_of("auto", "phones", "characters")
     metric: str = one_of("auto", "PER", "CER", "WER")
     lexicon: str | None = path_field()
@@ -92,6 +113,10 @@ class SpeechConfig(RunConfig):
     @property
     def gains_from_bf16(self) -> bool:
         return self.pretrained
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.model.name == "paper"
 
     @property
     def has_source(self) -> bool:

@@ -8,6 +8,9 @@ from speechada.asr.units import METRICS, Units
 from speechada.corpora.problems import counted, some
 from speechada.corpora.utterance import Splits
 from speechada.errors import InputError
+from speechada.text.fitting import fitted, keeping
+from speechada.text.rule import TextRule
+from speechada.text.scripts import is_unspaced
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +28,10 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         why = "the source model writes characters" if inherited else "units=characters"
         raise InputError(f"A lexicon gives phones, but {why}. Leave the lexicon out.")
     metric = config.metric if config.metric != "auto" else inherited.metric if inherited else METRICS[kind][0]
+    rule = _rule(config, splits, inherited)
+    if config.metric == "auto" and kind == "characters" and rule.kind != "format_1":
+        target = [u.words for name, part in splits.items() if "target" in name for u in part if u.words]
+        metric = "CER" if is_unspaced(target) else metric
     if inherited and config.phone_set not in (None, inherited.phone_set):
         raise InputError(f"phone_set={config.phone_set}, but the source model's is {inherited.phone_set}.")
     units = Units(
@@ -34,6 +41,7 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         config.phone_map or (inherited.phone_map if inherited else None),
         folds=bool(inherited and inherited.folds),
         numbers=inherited.numbers if inherited else None,
+        rule=rule,
     )
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
         other = "characters" if kind == "phones" else "phones"
@@ -45,6 +53,17 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
             f"the first at {lacking[0].origin or lacking[0].id}. {cure}."
         )
     return units
+
+
+def _rule(config: SpeechConfig, splits: Splits, inherited: Units | None) -> TextRule:
+    """The user's, with what the source model's alphabet and the transcripts add to it."""
+    rule = config.text.as_rule()
+    if rule.kind == "unicode" and inherited and inherited.rule.kind != "format_1":
+        rule = keeping(inherited.rule, rule.keep)
+    texts = {name: [each.words for each in part if each.words] for name, part in splits.items()}
+    allowed = ["source_train", *["target_train"] * (config.target_labels > 0)]
+    # With no transcripts to learn from, the rule only scores, and those that are held out can shape it.
+    return fitted(rule, *([texts[name] for name in allowed if texts.get(name)] or texts.values()))
 
 
 def describe_symbols(counts: Counter[str]) -> str:

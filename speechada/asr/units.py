@@ -1,13 +1,16 @@
 """What a recogniser writes, phones or characters, and how that is scored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
-from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.scoring.phones import PHONE_MAPS, map_phones, with_optional_silence
+from speechada.text.compounds import linked_like
+from speechada.text.fitting import fitted
 from speechada.text.numbers import spelled_like
-from speechada.text.orthography import normalise
+from speechada.text.rule import TextRule
+from speechada.text.scripts import is_unspaced
 from speechada.training.settings import one_of
 
 Symbols = tuple[str, ...] | None
@@ -29,6 +32,7 @@ class Units:
     """The tokens are a stranger's, with capitals or punctuation, so output is normalised to be scored."""
     numbers: str | None = None
     """The language in which the digits that the model writes are spelled out to be scored."""
+    rule: TextRule = TextRule()
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS[self.kind]:
@@ -40,10 +44,24 @@ class Units:
     def symbols(self, utterance: Utterance) -> tuple[str, ...] | None:
         """What the model should write for the utterance; None if it has no transcript of this kind."""
         if self.kind == "characters":
-            return tuple(normalise(utterance.words or "")) or None
+            return tuple(self.rule(utterance.words or "")) or None
         if utterance.phones and self.phone_set in _TRAINING_MAPS:
             return _mapped(utterance.phones, _TRAINING_MAPS[self.phone_set], utterance)
         return utterance.phones
+
+    def can_score(self, utterance: Utterance) -> bool:
+        """A transcript may be empty, or have only tags. Whatever a model then writes is an insertion."""
+        if self.symbols(utterance) or not self.rule.drops_tags:
+            return bool(self.symbols(utterance))
+        return utterance.says_nothing or bool(utterance.words and not self.rule(utterance.words))
+
+    def for_scoring(self, texts: Sequence[str], metric: str | None = None) -> "Units":
+        """A model's units as they score these references."""
+        if self.kind == "phones":
+            return replace(self, metric=metric or self.metric, rule=replace(self.rule, drops_tags=True))
+        # Format 1 took a tag for a word, which was a wrong score.
+        rule = replace(self.rule, drops_tags=True) if self.rule.settled else fitted(self.rule, texts)
+        return replace(self, metric=metric or ("CER" if is_unspaced(texts) else self.metric), rule=rule)
 
     def text(self, symbols: Sequence[str]) -> str:
         return " ".join(symbols if self.kind == "phones" else "".join(symbols).split())
@@ -56,12 +74,23 @@ class Units:
     def scored(self, symbols: Sequence[str], utterance: Utterance | None = None) -> tuple[str, ...]:
         """The tokens that the metric counts. `utterance` is what a model heard when it wrote `symbols`."""
         if self.phone_map:
-            return map_phones(symbols, self.phone_map)
+            heard = map_phones(symbols, self.phone_map)
+            return (
+                with_optional_silence(heard, self.reference(utterance), self.phone_map)
+                if utterance
+                else heard
+            )
         text = self.text(symbols)
+        if self.kind == "phones":
+            return tuple(text.split())
+        said = self.rule(utterance.words or "") if utterance else ""
         if self.numbers and utterance:
-            text = spelled_like(text, normalise(utterance.words or ""), self.numbers)
-        text = normalise(text) if self.folds else text
-        return tuple(text if self.metric == "CER" else text.split())
+            text = spelled_like(text, said, self.numbers)
+        if self.folds:
+            text = self.rule(text)
+        if self.folds and utterance and self.rule.kind == "unicode":
+            text = linked_like(text, said, self.rule.keep)
+        return tuple(self.rule.characters(text) if self.metric == "CER" else text.split())
 
     @property
     def convention(self) -> str:

@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from speechada.audio.reading import SAMPLE_RATE, read_audio, stream_audio
+from speechada.audio.levels import sounding
+from speechada.audio.reading import SAMPLE_RATE, stream_audio
 
 WHOLE_SECONDS = 30.0
 """Anything up to this length is heard in one piece."""
@@ -26,18 +27,16 @@ class Stretch(Protocol):
     @property
     def stop(self) -> float | None: ...
     @property
-    def duration(self) -> float: ...
+    def channel(self) -> int | None: ...
 
 
-def pieces(stretch: Stretch) -> Iterator[np.ndarray]:
-    """The stretch's samples, all of them and in order, in bounded memory."""
-    if stretch.duration <= WHOLE_SECONDS:
-        yield read_audio(stretch.audio, stretch.start, stretch.stop)
-        return
-    held = np.zeros(0, np.float32)
-    for block in stream_audio(stretch.audio, stretch.start, stretch.stop):
-        held = np.concatenate([held, block])
-        while len(held) > _LONGEST + _SHORTEST:
+def pieces(stretch: Stretch, without_silence: bool = False) -> Iterator[np.ndarray]:
+    """The stretch's samples in order and in bounded memory: all of them, or all but digital silence."""
+    held, is_long = np.zeros(0, np.float32), False
+    for block in stream_audio(stretch.audio, stretch.start, stretch.stop, channel=stretch.channel):
+        held = np.concatenate([held, block[sounding(block)] if without_silence else block])
+        is_long = is_long or len(held) > WHOLE_SECONDS * SAMPLE_RATE
+        while is_long and len(held) > _LONGEST + _SHORTEST:
             cut = _SHORTEST + _quietest(held[_SHORTEST:_LONGEST])
             yield held[:cut]
             held = held[cut:]

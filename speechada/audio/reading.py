@@ -14,6 +14,7 @@ import soundfile
 import soxr
 
 from speechada.audio.containers import Container, inspect_container
+from speechada.audio.mixing import mixed
 from speechada.errors import InputError
 
 SAMPLE_RATE = 16000
@@ -56,19 +57,25 @@ def audio_info(path: Path | str) -> AudioInfo:
         return info
 
 
-def read_audio(path: Path | str, start: float = 0.0, stop: float | None = None) -> np.ndarray:
-    """The samples `[time]` from `start` to `stop` seconds: float32, 16 kHz, channels averaged."""
-    return np.concatenate(list(stream_audio(path, start, stop)))
+def read_audio(
+    path: Path | str, start: float = 0.0, stop: float | None = None, channel: int | None = None
+) -> np.ndarray:
+    """The samples `[time]` from `start` to `stop` seconds: float32, 16 kHz, one channel or a mix."""
+    return np.concatenate(list(stream_audio(path, start, stop, channel=channel)))
 
 
 def stream_audio(
-    path: Path | str, start: float = 0.0, stop: float | None = None, block_seconds: float = 30.0
+    path: Path | str,
+    start: float = 0.0,
+    stop: float | None = None,
+    block_seconds: float = 30.0,
+    channel: int | None = None,
 ) -> Iterator[np.ndarray]:
     """The samples of `read_audio` in blocks of `block_seconds`, the last one shorter."""
     size = max(1, round(block_seconds * SAMPLE_RATE))
     pending: list[np.ndarray] = []
     held = total = 0
-    for piece in _mono_16k(Path(path), start, stop):
+    for piece in _mono_16k(Path(path), start, stop, channel):
         pending.append(piece)
         held += len(piece)
         total += len(piece)
@@ -101,9 +108,10 @@ def frame_range(path: Path, info: AudioInfo, start: float, stop: float | None) -
     )
 
 
-def _mono_16k(path: Path, start: float, stop: float | None) -> Iterator[np.ndarray]:
+def _mono_16k(path: Path, start: float, stop: float | None, channel: int | None) -> Iterator[np.ndarray]:
     with _open(path) as (sound, info):
-        blocks = (block.mean(axis=1) for block in _blocks(path, sound, frame_range(path, info, start, stop)))
+        native = _blocks(path, sound, frame_range(path, info, start, stop))
+        blocks = mixed(native if channel is None else (block[:, [channel]] for block in native))
         if info.rate == SAMPLE_RATE:
             yield from blocks
             return
@@ -115,9 +123,12 @@ def _mono_16k(path: Path, start: float, stop: float | None) -> Iterator[np.ndarr
 def _blocks(path: Path, sound: soundfile.SoundFile, frames: range) -> Iterator[np.ndarray]:
     # An MP3 frame borrows bits from those before it, so the decoder needs a run-up.
     run_up = min(frames.start, 2 * sound.samplerate) if sound.format == "MP3" else 0
+    if not soundfile.SoundFile.seekable(sound):  # GSM and some ADPCM can only be decoded from the start.
+        run_up = frames.start
     if frames.start > run_up:
         sound.seek(frames.start - run_up)
-    sound.read(run_up)
+    for position in range(0, run_up, _BLOCK_FRAMES):
+        sound.read(min(_BLOCK_FRAMES, run_up - position))
     for position in frames[::_BLOCK_FRAMES]:
         wanted = min(_BLOCK_FRAMES, frames.stop - position)
         block = sound.read(wanted, dtype="float32", always_2d=True)

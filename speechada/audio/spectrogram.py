@@ -1,12 +1,12 @@
 """Log spectrograms, linear or mel, and their normalisation."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
-from torchaudio.functional import melscale_fbanks
 
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.training.settings import between
@@ -15,7 +15,7 @@ HOP = SAMPLE_RATE // 100
 SCALE = 0.4
 """Brings normalised log power to a spread of about one."""
 
-# Relative to the loudest bin, so that neither the level nor digital silence changes the features.
+# Relative to the loudest bin, so that the level does not change the features.
 _FLOOR = 1e-9
 
 
@@ -65,4 +65,11 @@ def centred(spectrogram: Tensor) -> Tensor:
 
 @cache
 def _filter_bank(window: int, mels: int) -> Tensor:
-    return melscale_fbanks(window // 2 + 1, 0, SAMPLE_RATE / 2, mels, SAMPLE_RATE).T
+    """Triangles on HTK's mel scale, `[mels, linear bins]`. Stored models need these very numbers."""
+    top = 2595.0 * math.log10(1.0 + SAMPLE_RATE / 2 / 700.0)
+    corners = 700.0 * (10.0 ** (torch.linspace(0, top, mels + 2) / 2595.0) - 1.0)
+    distances, widths = (
+        corners - torch.linspace(0, SAMPLE_RATE // 2, window // 2 + 1)[:, None],
+        corners.diff(),
+    )
+    return torch.minimum(-distances[:, :-2] / widths[:-1], distances[:, 2:] / widths[1:]).clamp(min=0).T

@@ -1,38 +1,42 @@
 """`speechada check CORPUS`: what a corpus holds, and everything that is wrong with it."""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.cli.options import add_corpus_options
+from speechada.cli.options import add_corpus_options, add_keep_option
 from speechada.corpora.corpus import Corpus, read_corpus
 from speechada.corpora.lexicon import read_lexicon
 from speechada.corpora.problems import Problem
 from speechada.corpora.summary import describe_corpus, summarise
 from speechada.errors import InputError
+from speechada.text.fitting import keeping
+from speechada.text.rule import TextRule
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("corpus", type=Path, metavar="CORPUS", help="a manifest, or a Kaldi or audio folder")
     add_corpus_options(parser)
     parser.add_argument("--lexicon", type=Path, help="turns the corpus's words into phones")
+    add_keep_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(arguments: Namespace) -> int:
+    rule = keeping(TextRule(), arguments.keep)
     try:
         lexicon = read_lexicon(arguments.lexicon) if arguments.lexicon else None
-        corpus = read_corpus(arguments.corpus, arguments.where, arguments.data_root, lexicon=lexicon)
+        corpus = read_corpus(
+            arguments.corpus, arguments.where, arguments.data_root, lexicon=lexicon, rule=rule
+        )
     except InputError as error:
         if arguments.json:
             problem = Problem(str(arguments.corpus), "", "corpus", str(error))
             print(json.dumps(summarise(Corpus(arguments.corpus, [], [problem]))))
         raise
-    print(json.dumps(summarise(corpus)) if arguments.json else describe_corpus(corpus))
+    print(json.dumps(summarise(corpus, rule)) if arguments.json else describe_corpus(corpus, rule))
     if not corpus.stops_training(arguments.skip_bad):
         return 0
     first = next(problem for problem in corpus.problems if problem.fatal)
     cure = "Fix the bad rows, or leave them out with --skip-bad" if corpus.utterances else "No row is usable"
-    print(f"error: {arguments.corpus} would stop training, first at {first}\n{cure}", file=sys.stderr)
-    return 2
+    raise InputError(f"{arguments.corpus} would stop training, first at {first}\n{cure}")

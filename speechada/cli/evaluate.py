@@ -4,7 +4,13 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.cli.options import add_corpus_options, add_decoding_options, add_model_options
+from speechada.cli.options import (
+    add_corpus_options,
+    add_decoding_options,
+    add_keep_option,
+    add_model_options,
+    add_score_options,
+)
 from speechada.scoring.phones import PHONE_MAPS
 
 
@@ -18,13 +24,13 @@ def configure(parser: ArgumentParser) -> None:
         "--metric", type=str.upper, choices=["PER", "CER", "WER"], help="default: the model's"
     )
     parser.add_argument("--map", choices=list(PHONE_MAPS), help="fold phones first (default: the model's)")
-    parser.add_argument("--details", type=Path, metavar="FOLDER", help="write trn files and alignments here")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_keep_option(parser)
+    add_score_options(parser)
 
 
 def run(arguments: Namespace) -> None:
     from speechada.asr.evaluation import evaluate_model
-    from speechada.scoring.describe import describe
+    from speechada.scoring.describe import describe, figures
     from speechada.scoring.details import write_details
 
     score, units = evaluate_model(
@@ -35,6 +41,7 @@ def run(arguments: Namespace) -> None:
         lexicon=arguments.lexicon,
         metric=arguments.metric,
         phone_map=arguments.map,
+        keep=arguments.keep,
         beam=arguments.beam,
         language=arguments.language,
         device=arguments.device,
@@ -42,7 +49,5 @@ def run(arguments: Namespace) -> None:
     )
     if arguments.details:
         write_details(score, arguments.details)
-    if arguments.json:
-        print(json.dumps({**score.summary(units.metric), "convention": units.convention}))
-    else:
-        print(describe(score, units.metric, units.convention))
+    shown = score, units.metric, units.convention, arguments.without_diacritics
+    print(json.dumps(figures(*shown)) if arguments.json else describe(*shown))

@@ -9,11 +9,15 @@ import io
 import logging
 import os
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
+from typing import TextIO
 
 from speechada.errors import InputError, TrainingError
+from speechada.text.printing import printable
 
 COMMANDS = {
     "adapt": "adapt a recogniser to your recordings",
@@ -27,6 +31,9 @@ COMMANDS = {
     "evaluate": "measure a model's error rate on a corpus",
     "score": "measure the error rate of one transcript file against another",
 }
+_SKIP_BAD = ("--skip-bad", "skip_bad=true")
+"""Every command takes both spellings, so that the advice in a message works wherever it is given."""
+_FIRST_PROCESS_SECONDS = 20
 
 
 def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -> int:
@@ -38,29 +45,53 @@ def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -
     command.configure(parser)
     parser.set_defaults(recipe_folder=recipe_folder)
     if parser.get_default("overrides") is None:
-        arguments = parser.parse_args(words[1:])
+        arguments = parser.parse_args([_SKIP_BAD[0] if word in _SKIP_BAD else word for word in words[1:]])
     else:
-        arguments, overrides = parser.parse_known_args(words[1:])
+        arguments, overrides = parser.parse_known_args(_with_value(words[1:]))
         arguments.overrides = overrides
     _log_to_stderr()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A transcript in any script must not crash a terminal that cannot show it.
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A file or a pipe gets UTF-8. A terminal that cannot show some script must not crash.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
-        return command.run(arguments) or 0
+        with redirect_stdout(_Printable(sys.stdout)):
+            return command.run(arguments) or 0
     except BrokenPipeError:
         # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except TrainingError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+    except (InputError, OSError, TrainingError) as error:
+        if isinstance(error, InputError) and os.environ.get("LOCAL_RANK", "0") != "0":
+            # Under torchrun the first process meets the same input, and torchrun ends this one when it has.
+            time.sleep(_FIRST_PROCESS_SECONDS)
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return 1 if isinstance(error, TrainingError) else 2
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130
+
+
+def _with_value(words: list[str]) -> list[str]:
+    """`--skip-bad` alone, as the commands without overrides spell it, is the override that sets it."""
+    return [
+        _SKIP_BAD[1] if word == _SKIP_BAD[0] and after.lower() not in ("true", "false") else word
+        for word, after in zip(words, [*words[1:], ""], strict=False)
+    ]
+
+
+class _Printable(io.TextIOBase):
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(printable(text))
+        return len(text)
+
+    def flush(self) -> None:
+        self._stream.flush()
+
+    def close(self) -> None:
+        """The stream is not ours to flush or close when this is collected."""
 
 
 def _top_parser() -> argparse.ArgumentParser:
@@ -89,7 +120,7 @@ class _Stderr(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
 def _log_to_stderr() -> None:

@@ -15,7 +15,9 @@ def add_decoding_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)"
     )
-    parser.add_argument("--language", metavar="CODE", help="for Whisper (default: the model's, or detected)")
+    parser.add_argument(
+        "--language", metavar="CODE", help="for Whisper or MMS (default: the model's, or detected)"
+    )
 
 
 def add_corpus_options(parser: ArgumentParser) -> None:
@@ -24,3 +26,19 @@ def add_corpus_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--data-root", type=Path, metavar="FOLDER", help="where relative audio paths start")
     parser.add_argument("--skip-bad", action="store_true", help="list bad rows and go on without them")
+
+
+def add_keep_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep", default="", metavar="CHARACTERS", help="punctuation and capitals that are letters"
+    )
+
+
+def add_score_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--without-diacritics", action="store_true", help="also give the rate without tone marks and accents"
+    )
+    parser.add_argument(
+        "--details", type=Path, metavar="FOLDER", help="write trn files, alignments and rates per speaker"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")

@@ -4,8 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
+from speechada.cli.options import add_score_options
 from speechada.errors import InputError
-from speechada.scoring.describe import describe
+from speechada.scoring.describe import describe, figures
 from speechada.scoring.details import DETAIL_FILES, write_details
 from speechada.scoring.phones import PHONE_MAPS
 from speechada.scoring.score_files import score_files
@@ -20,33 +21,40 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--metric",
         type=str.upper,
         choices=["PER", "WER", "CER"],
-        help="CER counts characters, the others tokens (default: PER with --map, otherwise WER)",
+        help="CER counts characters, the others tokens (default: PER with --map, CER if unspaced, else WER)",
     )
     parser.add_argument("--case-sensitive", action="store_true", help="tell upper from lower case")
     parser.add_argument("--format", choices=FORMATS, help="of both files (default: tell from each file)")
     parser.add_argument(
-        "--details", type=Path, metavar="FOLDER", help="write trn files, alignments and rates per speaker"
+        "--model", type=Path, help="apply this model's text rule and metric, as evaluate does"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_score_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    metric = arguments.metric or ("PER" if arguments.map else "WER")
-    result, convention = score_files(
-        arguments.reference,
-        arguments.hypothesis,
-        metric,
-        phone_map=arguments.map,
-        case_sensitive=arguments.case_sensitive,
-        file_format=arguments.format,
-    )
+    files = arguments.reference, arguments.hypothesis
+    if arguments.model:
+        from speechada.asr.rescoring import score_as_model
+
+        if arguments.case_sensitive:
+            raise InputError("--model brings its own rule for letter case: leave out --case-sensitive")
+        result, units = score_as_model(
+            arguments.model, *files, arguments.metric, arguments.map, arguments.format
+        )
+        metric, convention = units.metric, units.convention or "the model's text rule"
+    else:
+        result, metric, convention = score_files(
+            *files,
+            arguments.metric,
+            phone_map=arguments.map,
+            case_sensitive=arguments.case_sensitive,
+            file_format=arguments.format,
+        )
     if arguments.details:
         _check_details_folder(arguments.details, [arguments.reference, arguments.hypothesis])
         write_details(result, arguments.details)
-    if arguments.json:
-        print(json.dumps(result.summary(metric) | {"convention": convention}))
-    else:
-        print(describe(result, metric, convention))
+    shown = result, metric, convention, arguments.without_diacritics
+    print(json.dumps(figures(*shown)) if arguments.json else describe(*shown))
 
 
 def _check_details_folder(folder: Path, inputs: list[Path]) -> None:

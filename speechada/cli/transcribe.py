@@ -21,6 +21,8 @@ def run(arguments: Namespace) -> None:
     recogniser = Recogniser.load(
         arguments.model, device=arguments.device, beam=arguments.beam, language=arguments.language
     )
-    utterances = gather_audio(arguments.audio, arguments.where, arguments.data_root, arguments.skip_bad)
+    utterances = gather_audio(
+        arguments.audio, arguments.where, arguments.data_root, arguments.skip_bad, needs_text=False
+    )
     for utterance, symbols in zip(utterances, recogniser.symbols(utterances), strict=True):
         print(f"{utterance.id}\t{recogniser.card.units.text(symbols)}", flush=True)

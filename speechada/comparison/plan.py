@@ -4,6 +4,8 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from speechada.comparison.rows import Preset, Row
 from speechada.errors import InputError
 from speechada.experiment.compose import load_config
 from speechada.experiment.schema import RunConfig
+from speechada.experiment.stored_config import keep_former_defaults
 from speechada.methods.supervised import SupervisedConfig
 
 MAX_SEEDS = 100
@@ -41,11 +44,21 @@ def plan_runs(
             f"The preset sweeps {swept.pop()}, so it cannot be overridden. Pick rows with --rows."
         )
     configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
+    for _, config in configs:
+        keep_former_defaults(config, *begun(folder))
     return [
         _planned(row, replace(config, seed=config.seed + offset), folder)
         for offset in range(seeds)
         for row, config in configs
         if offset < (row.seeds or seeds)
+    ]
+
+
+def begun(folder: Path) -> list[Path]:
+    """A run that has begun in a comparison's folder, if any has. The others must share its defaults."""
+    return [
+        path.parent
+        for path in [*folder.glob("sources/*/config.yaml"), *folder.glob("runs/*/*/config.yaml")][:1]
     ]
 
 
@@ -72,6 +85,10 @@ def source_run(config: RunConfig, folder: Path) -> RunConfig:
     source = type(config)(**kept, method=SupervisedConfig("source_only", source_weight=0))
     # Keys at their defaults are left out, so that one added by a later release moves no folder.
     values, defaults = asdict(source), asdict(type(config)(model=type(config.model)()))
+    for key, former in config.FORMER_DEFAULTS.items():
+        *groups, name = key.split(".")
+        if (own := reduce(getitem, groups, values))[name] == former:
+            own[name] = reduce(getitem, groups, defaults)[name]
     changed = {key: _changes(values[key], defaults[key]) for key in config.SOURCE_KEYS}
     key = json.dumps({name: value for name, value in changed.items() if value is not None}, sort_keys=True)
     name = f"seed_{config.seed}_{hashlib.sha256(key.encode()).hexdigest()[:8]}"

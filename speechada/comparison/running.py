@@ -33,10 +33,9 @@ def run_comparison(
         run_planned(runs)
         comparison = tabulate(preset.title, runs, folder)
         if processes.writes:
-            write_comparison_report(folder, comparison)
+            comparison["claim"] = write_comparison_report(folder, comparison)
             write_json(folder / "comparison.json", comparison)
-        processes.wait()
-    return comparison
+        return processes.gather(comparison)[0]
 
 
 def run_planned(runs: Sequence[Planned]) -> None:

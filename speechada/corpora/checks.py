@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from speechada.audio.levels import level_fault
 from speechada.audio.reading import stream_native
 from speechada.corpora.problems import BadRow, Problem
 from speechada.corpora.utterance import Utterance
-from speechada.text.orthography import normalise
+from speechada.text.rule import TextRule
 
 FRAME_SECONDS = 0.04
 """The recogniser emits one frame in this time."""
@@ -23,9 +24,9 @@ def frames_needed(symbols: Sequence[object]) -> int:
     return len(symbols) + sum(one == other for one, other in pairwise(symbols))
 
 
-def check_transcript(utterance: Utterance) -> None:
+def check_transcript(utterance: Utterance, rule: TextRule) -> None:
     """Raise if the phones, or without them the characters, cannot be aligned with the audio."""
-    symbols = utterance.phones or normalise(utterance.words or "")
+    symbols = utterance.phones or rule(utterance.words or "")
     frames = int(utterance.duration / FRAME_SECONDS + 1e-6)
     if (needed := frames_needed(symbols)) > frames:
         raise BadRow(
@@ -37,17 +38,17 @@ def check_transcript(utterance: Utterance) -> None:
 
 
 def check_samples(utterance: Utterance) -> Iterator[Problem]:
-    """Decode the audio, which raises if it is damaged, and report clipping and silence."""
+    """Decode the audio, which raises if it is damaged, and report clipping, silence and odd levels."""
     total = clipped = 0
     peak = 0.0
     for block in stream_native(utterance.audio, utterance.start, utterance.stop):
-        level = np.abs(block).max(axis=1)
+        level = np.abs(block if utterance.channel is None else block[:, [utterance.channel]]).max(axis=1)
         total += len(level)
         clipped += int((level >= _FULL_SCALE).sum())
-        peak = max(peak, float(np.abs(block.mean(axis=1)).max()))
-    if clipped > max(2, _CLIPPED_SHARE * total):
+        peak = max(peak, float(level.max()))
+    if fault := level_fault(peak):
+        kind = "silent" if peak < 1 else "level"
+        yield Problem(utterance.origin, utterance.id, kind, f"{utterance.audio} {fault}", fatal=False)
+    elif clipped > max(2, _CLIPPED_SHARE * total):
         message = f"{utterance.audio} is clipped: {clipped / total:.1%} of its samples are at full scale"
         yield Problem(utterance.origin, utterance.id, "clipped", message, fatal=False)
-    if peak < 2**-14:
-        message = f"{utterance.audio} is silent, or its channels cancel out"
-        yield Problem(utterance.origin, utterance.id, "silent", message, fatal=False)

@@ -13,6 +13,9 @@ _FLAC_FLAGS = re.compile(r"-[cdsf]+|--(stdout|decode|silent|totally-silent|force
 _SOX_FLAGS = re.compile(r"-[qRDsL]|-V\d?|--no-dither")
 _SOX_OPTIONS = {"-t", "--type", "-b", "--bits", "-e", "--encoding", "-r", "--rate", "-c", "--channels"}
 
+_FFMPEG_FLAGS = {"-y", "-vn", "-nostdin", "-hide_banner", "-nostats"}
+_FFMPEG_OPTIONS = {"-f", "-ac", "-acodec", "-c:a", "-ab", "-b:a", "-sample_fmt", "-v", "-loglevel"}
+
 
 @dataclass(slots=True)
 class Conversion:
@@ -24,8 +27,8 @@ class Conversion:
 
 
 def parse_command(command: str) -> Conversion:
-    """Raise BadRow, with the program's name, for all but `sph2pipe`, `flac` and `sox` that only convert."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    """Raise BadRow, with the program's name, for all but the programs that only convert."""
+    lexer = shlex.shlex(command.replace("2>/dev/null", ""), posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         stages = [list(words) for is_pipe, words in groupby(lexer, "|".__eq__) if not is_pipe]
@@ -52,7 +55,7 @@ def parse_command(command: str) -> Conversion:
 
 def _refusal(cause: str) -> BadRow:
     return BadRow(
-        f"{cause}. Commands are never run, and only a plain conversion by sph2pipe, flac or sox is "
+        f"{cause}. Commands are never run, and only a plain conversion by sph2pipe, flac, sox or ffmpeg is "
         "understood; write the command's output to a file and list that",
         "command",
     )
@@ -134,8 +137,25 @@ def _sox(words: list[str], conversion: Conversion) -> str:
     return file
 
 
+def _ffmpeg(words: list[str], conversion: Conversion) -> str:
+    """`ffmpeg -i FILE [output options] -`. Before the file, a rate or a format would override its header."""
+    file = ""
+    while (option := _take(words, "its options")) not in ("-", "pipe:", "pipe:1"):
+        if option == "-i" and not file:
+            file = _only_file([_take(words, option)])
+        elif option == "-ar" and file:
+            _resample(conversion, _take(words, option))
+        elif option in _FFMPEG_OPTIONS and (file or option in ("-v", "-loglevel")):
+            _take(words, option)
+        elif option not in _FFMPEG_FLAGS:
+            _refuse_any(option)
+    _refuse_any(*words, *([] if file else ["no -i"]))
+    return file
+
+
 _PROGRAMS: dict[str, Callable[[list[str], Conversion], str]] = {
     "sph2pipe": _sph2pipe,
     "flac": _flac,
     "sox": _sox,
+    "ffmpeg": _ffmpeg,
 }

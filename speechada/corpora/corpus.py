@@ -4,20 +4,22 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
 from speechada.audio.reading import SAMPLE_RATE, AudioError, AudioInfo, audio_info, frame_range
+from speechada.corpora.channels import Channels
 from speechada.corpora.checks import check_samples, check_transcript
 from speechada.corpora.forms import list_corpus
 from speechada.corpora.lexicon import UNKNOWN, Lexicon, Pronouncer
 from speechada.corpora.locating import choose_base, locate
 from speechada.corpora.naming import name_rows
-from speechada.corpora.problems import BadRow, Problem, some
+from speechada.corpora.problems import BadRow, Problem, above, some
 from speechada.corpora.rows import COLUMNS, Listing, Row
 from speechada.corpora.segments import (
     TIME_COLUMNS,
+    TOLERANCE_SECONDS,
     blank_times,
     could_be_thousands,
     number,
@@ -27,14 +29,13 @@ from speechada.corpora.segments import (
 from speechada.corpora.utterance import Utterance
 from speechada.corpora.where import Condition, select
 from speechada.errors import InputError
-from speechada.text.orthography import normalise
+from speechada.text.rule import TextRule
 
 logger = logging.getLogger(__name__)
 
 MAX_SECONDS = 60.0
 
 _SHOWN = 20
-_TOLERANCE_SECONDS = 0.1
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]|[A-Z/0¿¡Ä-Ü]+[!?])|Err:\d{3}")
 
 
@@ -75,7 +76,9 @@ def read_corpus(
     *,
     max_seconds: float | None = MAX_SECONDS,
     lexicon: Lexicon | None = None,
+    rule: TextRule = TextRule(),
     thorough: bool = True,
+    needs_text: bool = True,
     lenient_where: bool = False,
 ) -> Corpus:
     """Read a manifest, a Kaldi folder, a folder of audio or one audio file, and check it.
@@ -83,7 +86,8 @@ def read_corpus(
     Rows for which a filter in `where` fails are left out before their audio is opened. `data_root` is where
     relative paths start. With a `lexicon`, phones come from the words. `thorough=False` leaves out what
     only training needs: decoding all the audio, and checking that each transcript fits. With
-    `lenient_where`, a filter on a column that this corpus lacks is passed over, with a warning.
+    `lenient_where`, a filter on a column that this corpus lacks is passed over, with a warning. Without
+    `needs_text`, a transcript that cannot be read is no fault.
 
     What is wrong with a row becomes a problem. What leaves the whole corpus in doubt raises InputError.
     """
@@ -102,8 +106,11 @@ def read_corpus(
         _has_decimal_commas(listing),
         [condition for condition in conditions if condition.key == "duration"],
         max_seconds,
-        None if lexicon is None else Pronouncer(lexicon),
+        None if lexicon is None else Pronouncer(lexicon, rule),
+        rule,
+        Channels(listing),
         thorough,
+        needs_text,
         problems=listing.problems + unjudged,
     )
     utterances = [utterance for row in rows if (utterance := reader.read(row))]
@@ -132,11 +139,14 @@ class _RowReader:
     duration_conditions: list[Condition]
     max_seconds: float | None
     pronouncer: Pronouncer | None
+    rule: TextRule
+    channels: Channels
     thorough: bool
+    needs_text: bool
     problems: list[Problem]
     info_of: Callable[[Path], AudioInfo] = field(default_factory=lambda: cache(audio_info))
     ids: dict[str, Row] = field(default_factory=dict)
-    stretches: dict[tuple[Path, float, float | None], Row] = field(default_factory=dict)
+    stretches: dict[tuple[Path, float, float | None, int | None], Row] = field(default_factory=dict)
 
     def read(self, row: Row) -> Utterance | None:
         try:
@@ -151,11 +161,11 @@ class _RowReader:
         self.problems.append(Problem(row.origin, row.get("id"), kind, message, fatal=False))
 
     def _utterance(self, row: Row) -> Utterance:
-        if row.fault:
+        if row.fault and (self.needs_text or row.fault_kind != "transcript"):
             raise BadRow(row.fault, row.fault_kind)
         if not row.get("audio"):
             raise BadRow("the row names no audio file; fill it in or remove the row")
-        for key in ("words", "phones", "speaker"):
+        for key in ("words", "phones", "speaker") if self.needs_text else ("speaker",):
             if _SPREADSHEET_ERROR.fullmatch(row.get(key)):
                 raise BadRow(f"{row.get(key)} is a spreadsheet's error; type the {key} in again, as text")
         if (first := self.ids.setdefault(row.get("id"), row)) is not row:
@@ -167,14 +177,15 @@ class _RowReader:
         if blank := blank_times(row):
             end = info.duration if stop is None else stop
             self._warn(row, "segment", f"the row has no {blank}, so it is read from {start:g} to {end:g} s")
-        if stop is not None and stop > info.duration + _TOLERANCE_SECONDS:
+        if stop is not None and stop > info.duration + TOLERANCE_SECONDS:
             self._warn(
                 row, "segment", f"the segment was cut from {stop:g} s to the file's end, {info.duration:g} s"
             )
         words = " ".join(row.get("words").split())
-        if words and not normalise(words):
+        if words and not replace(self.rule, drops_tags=False)(words):
             self._warn(row, "unlabelled", f"the transcript {words!r} has no words, and counts as none")
             words = ""
+        given = bool({"words", "phones"} & row.cells.keys()) and not row.untranscribed
         return Utterance(
             row.get("id"),
             audio,
@@ -187,6 +198,8 @@ class _RowReader:
             attributes={key: value for key, value in row.cells.items() if key not in COLUMNS},
             origin=row.origin,
             speaker_known=bool(row.get("speaker")),
+            channel=self.channels.of(row, info.channels),
+            says_nothing=given and not words and not row.get("phones"),
         )
 
     def _info(self, row: Row, audio: Path) -> AudioInfo:
@@ -196,12 +209,6 @@ class _RowReader:
             if error.kind == "missing" and not Path(row.get("audio")).is_absolute():
                 raise BadRow(f"{error} (a data root sets where relative paths start)", "missing") from error
             raise
-        if row.channel is not None and (row.channel, info.channels) != (1, 1):
-            raise BadRow(
-                f"the row picks channel {row.channel} of the {info.channels} in {audio}, and a file's "
-                "channels are always averaged; write that channel to a file and list it",
-                "command",
-            )
         if row.rate is not None and row.rate < min(info.rate, SAMPLE_RATE):
             message = f"the command lowers the rate to {row.rate:g} Hz; {audio} is read at its full bandwidth"
             self._warn(row, "command", message)
@@ -210,18 +217,21 @@ class _RowReader:
     def _checked(self, row: Row, utterance: Utterance) -> Utterance:
         if self.max_seconds is not None and utterance.duration > self.max_seconds:
             raise BadRow(
-                f"{utterance.audio} gives {utterance.duration:.1f} s, and the limit for an utterance is "
-                f"{self.max_seconds:g} s; cut it into segments with start and stop columns",
+                f"{utterance.audio} gives {above(utterance.duration, self.max_seconds)} s, and the limit "
+                f"for an utterance is {self.max_seconds:g} s; cut it into segments "
+                "with start and stop columns",
                 "too_long",
             )
         stated = number(row.get("duration"))
-        if stated is not None and abs(stated - utterance.duration) > _TOLERANCE_SECONDS:
+        if stated and abs(stated - utterance.duration) > TOLERANCE_SECONDS:
             self._warn(
                 row,
                 "duration",
                 f"the duration is given as {stated:g} s; the audio has {utterance.duration:g} s",
             )
-        first = self.stretches.setdefault((utterance.audio, utterance.start, utterance.stop), row)
+        first = self.stretches.setdefault(
+            (utterance.audio, utterance.start, utterance.stop, utterance.channel), row
+        )
         if first is not row:
             self._warn(row, "duplicate_audio", f"{first.origin} lists the same audio")
         if self.pronouncer:
@@ -230,7 +240,7 @@ class _RowReader:
                 self._warn(row, "missing_word", f"not in the lexicon, so read as {UNKNOWN}: {some(missing)}")
         if self.thorough:
             self.problems += check_samples(utterance)
-            check_transcript(utterance)
+            check_transcript(utterance, self.rule)
         return utterance
 
 

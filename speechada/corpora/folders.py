@@ -21,7 +21,16 @@ _NOT_A_SPEAKER = re.compile(
 _NOT_A_TRANSCRIPT = re.compile(
     r"readme|licen[cs]e|copying|notice|train_log|alignments|lexicon", re.IGNORECASE
 )
+_KNOWN_NAMES = {
+    "an4": re.compile(r"([fm]\w{2,4})/(an|cen)\d+-\1-b\..+"),
+    "timit": re.compile(r"(dr\d[-_])?[fm][a-z]{3}\d/s[aix]\d+\..+", re.IGNORECASE),
+}
 _TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
+
+_SECONDS = r"-?\d+(?:[.,]\d+)?"
+_AUDACITY_LABEL = re.compile(rf"(?:\d+[.,]\d+\t\d+[.,]\d+(?:\t(.*))?|\\\t{_SECONDS}\t{_SECONDS})")
+"""A label may be empty, and a line that starts with a backslash gives its frequencies."""
+_TIMES = re.compile(r"\d+[.,]\d+\s+\d+[.,]\d+\s")
 
 
 def is_audio(path: Path) -> bool:
@@ -52,6 +61,12 @@ def read_folder(folder: Path) -> Listing:
         raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
     listing = Listing([_row(path, transcripts.get(_pairing(path), ())) for path in audio], folder)
     listing.problems += _name_speakers(folder, audio, listing.rows)
+    if known := _known_corpus(audio):
+        message = (
+            f"this looks like {known.upper()} as it is published, and is read as any folder of audio; "
+            f"for its transcripts and splits, run: speechada prepare {known} FOLDER OUT"
+        )
+        listing.problems.append(Problem(str(folder), "", "known_corpus", message, fatal=False))
     if reported:
         message = f"{reported[0]} holds the clips of a run's report, and was not read"
         listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
@@ -71,6 +86,13 @@ def read_folder(folder: Path) -> Listing:
     return listing
 
 
+def _known_corpus(audio: list[Path]) -> str | None:
+    for name, pattern in _KNOWN_NAMES.items():
+        if 2 * sum(bool(pattern.fullmatch(f"{path.parent.name}/{path.name}")) for path in audio) > len(audio):
+            return name
+    return None
+
+
 def _nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
@@ -84,17 +106,20 @@ def _pairing(path: Path) -> tuple[Path, str]:
 def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
     row = Row(str(audio), {"audio": str(absolute(audio)), "words": ""})
     paths = sorted(transcripts)
+    row.untranscribed = not paths
     sources: dict[str, Path] = {}
     for path in paths:
         try:
             column, text = _transcript(path, is_timit=any(p.suffix.lower() == ".phn" for p in paths))
         except (InputError, OSError) as error:
-            row.fail(str(error))
+            row.fail(str(error), "transcript")
             continue
         if not row.get(column):
             row.cells[column], sources[column] = text, path
         elif text and text != row.get(column):
-            row.fail(f"{sources[column].name} and {path.name} give different transcripts; remove one")
+            row.fail(
+                f"{sources[column].name} and {path.name} give different transcripts; remove one", "transcript"
+            )
     return row
 
 
@@ -106,8 +131,16 @@ def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
     text = " ".join(" ".join(lines).split())
     if path.suffix.lower() == ".phn":
         return "phones", " ".join(labels) if timed else text
+    spoken = [found[1] or "" for found in map(_AUDACITY_LABEL.fullmatch, lines) if found]
+    if len(spoken) == len(lines) and (path.suffix.lower() == ".txt" or not timed):
+        return "words", " ".join(" ".join(spoken).split())
     if timed and len(lines) > 1:
         return "phones", " ".join(labels)
+    if lines and 2 * sum(bool(_TIMES.match(line)) for line in lines) > len(lines):
+        raise InputError(
+            f"{path} has times before its text, and is not in Audacity's format (START, END and LABEL, "
+            "with tabs between them); keep only the words"
+        )
     # TIMIT puts the first and the last sample before the sentence.
     return "words", re.sub(r"^0 \d{4,} ", "", text) if is_timit else text
 

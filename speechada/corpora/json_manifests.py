@@ -105,6 +105,10 @@ def _row(origin: str, entry: object, key: str | None = None) -> Row:
         if cells.setdefault(name, text or "") != (text or ""):
             faults.append(f"the entry gives {name} twice, with different values; remove one")
     row = named_row(origin, cells)
+    row.duration_cuts = "audio_filepath" in cells
+    row.untranscribed = any(
+        value is None and column_key(name) in ("words", "phones") for name, value in entry
+    )
     if faults:
         row.fail(faults[0])
     return row

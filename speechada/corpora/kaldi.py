@@ -39,6 +39,7 @@ def read_kaldi(folder: Path) -> Listing:
     by_speaker = _tables(folder, "spk2", set())
     for row in listing.rows:
         row.cells.setdefault("words", "")
+        row.untranscribed = not any(row.get("id") in by_utterance.get(key, ()) for key in ("words", "phones"))
         for column, table in by_utterance.items():
             _fill(row, column, table, row.get("id"))
         for column, table in by_speaker.items():

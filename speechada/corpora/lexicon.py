@@ -10,7 +10,8 @@ from pathlib import Path
 from speechada.corpora.lines import place, read_lines
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
-from speechada.text.orthography import fold, normalise
+from speechada.text.compounds import linked_like
+from speechada.text.rule import TextRule
 
 UNKNOWN = "<unk>"
 
@@ -45,36 +46,52 @@ def without_variant(word: str) -> str:
     return _VARIANT.sub("", word)
 
 
-def with_phones(utterances: Iterable[Utterance], lexicon: Lexicon) -> tuple[list[Utterance], Counter[str]]:
+def with_phones(
+    utterances: Iterable[Utterance], lexicon: Lexicon, rule: TextRule = TextRule()
+) -> tuple[list[Utterance], Counter[str]]:
     """Give each utterance that has words their phones, and count the words that the lexicon lacks.
 
     A missing word becomes the single phone `<unk>`. Phones that an utterance had before are replaced.
     """
-    pronouncer = Pronouncer(lexicon)
+    pronouncer = Pronouncer(lexicon, rule)
     return [pronouncer.transcribe(utterance)[0] for utterance in utterances], pronouncer.missing
 
 
 class Pronouncer:
     """Looks a word up as written, then in any letter case, then without its punctuation."""
 
-    def __init__(self, lexicon: Lexicon) -> None:
+    def __init__(self, lexicon: Lexicon, rule: TextRule) -> None:
+        self._rule = rule
         self.missing: Counter[str] = Counter()
         self._written = lexicon
-        self._folded = {fold(word): phones for word, phones in reversed(list(lexicon.items()))}
+        self._folded = {self._fold(word): phones for word, phones in reversed(list(lexicon.items()))}
 
     def transcribe(self, utterance: Utterance) -> tuple[Utterance, list[str]]:
         """The utterance with phones, and those of its words that are missing."""
         if utterance.words is None:
             return utterance, []
-        found = [entry for token in utterance.words.split() for entry in self._look_up(token)]
+        words = utterance.words
+        for tag in self._rule.tags(words):
+            if self._fold(tag) not in self._folded:  # A lexicon may give a tag a phone of its own.
+                words = words.replace(tag, " ")
+        found = [entry for token in words.split() for entry in self._look_up(token)]
         missing = [word for word, phones in found if phones is None]
         self.missing.update(missing)
         sequence = tuple(phone for _, phones in found for phone in phones or (UNKNOWN,))
         return replace(utterance, phones=sequence or None), missing
 
+    def _fold(self, word: str) -> str:
+        return self._rule.lower(word).replace("’", "'")
+
     def _look_up(self, token: str) -> list[tuple[str, tuple[str, ...] | None]]:
-        folded = fold(token)
+        folded = self._fold(token)
         bare = folded.strip('.,;:!?"“”„«»()')
         if phones := self._written.get(token) or self._folded.get(folded) or self._folded.get(bare):
             return [(token, phones)]
-        return [(word, self._folded.get(word)) for word in normalise(token).split()]
+        return [
+            (part, self._folded.get(part)) for word in self._rule(token).split() for part in self._parts(word)
+        ]
+
+    def _parts(self, word: str) -> list[str]:
+        """A compound that the lexicon lacks may have its parts there."""
+        return [word] if word in self._folded else linked_like(word, "", self._rule.keep).split()

@@ -15,7 +15,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path} {'is not a regular file' if path.exists() else 'is missing'}")
     if (size := path.stat().st_size) > MAX_BYTES:
         raise InputError(
-            f"{path} has {size / 2**20:.0f} MiB; the limit is {MAX_BYTES // 2**20} MiB, so split it"
+            f"{path} has {size:,} bytes; the limit is {MAX_BYTES:,} ({MAX_BYTES // 2**20} MiB), so split it"
         )
     cure = "save it as UTF-8" + ' (in a spreadsheet, "CSV UTF-8")' * (path.suffix.lower() == ".csv")
     try:

@@ -21,11 +21,13 @@ def choose_base(listing: Listing, data_root: Path | None) -> Path:
     """
     names = [name for row in listing.rows if (name := row.get("audio")) and not Path(name).is_absolute()]
     home = absolute(listing.home)
-    # Common Voice keeps its audio in clips/. Kaldi's paths start from a folder above data/train.
-    bases = [home, home / "clips", *home.parents[:_LEVELS_UP], Path.cwd()]
+    # Common Voice keeps its audio in clips/ or audios/. Kaldi's paths start from a folder above data/train.
+    bases = [home, home / "clips", home / "audios", *home.parents[:_LEVELS_UP], Path.cwd()]
     if data_root is not None:
         root = absolute(data_root)
-        bases = [root] if any(map(PLACEHOLDER.match, names)) else [root, root / "clips", *bases]
+        bases = (
+            [root] if any(map(PLACEHOLDER.match, names)) else [root, root / "clips", root / "audios", *bases]
+        )
     probes = names[:: len(names) // _PROBES + 1]
     return max(bases, key=lambda base: sum(_is_file(locate(name, base)) for name in probes))
 

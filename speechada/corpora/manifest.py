@@ -8,13 +8,16 @@ from functools import cache
 from pathlib import Path
 
 from speechada.audio.reading import audio_info, frame_range
+from speechada.corpora.channels import channel_name
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.corpora.walking import absolute
 from speechada.files import atomic
 
 logger = logging.getLogger(__name__)
 
-_FORMULA = re.compile(r"'*[=+\-@]")
+_GUARDED = re.compile(r"'+[=+\-@]")
+# After +, - or @, a spreadsheet runs nothing unless a call, a link or an operator follows.
+_FORMULA = re.compile(r"=|[+\-@].*[(|!=+*/^&\[]|[+\-@]\d+-\d|" + _GUARDED.pattern)
 
 
 def write_manifest(path: Path, utterances: Iterable[Utterance]) -> None:
@@ -30,6 +33,8 @@ def write_manifest(path: Path, utterances: Iterable[Utterance]) -> None:
         columns.append("wrd")
     if segmented := any(utterance.start or utterance.stop is not None for utterance in utterances):
         columns += ["start", "stop"]
+    if any(utterance.channel is not None for utterance in utterances):
+        columns.append("channel")
     info_of = cache(audio_info)
     dollars = []
     with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
@@ -43,6 +48,7 @@ def write_manifest(path: Path, utterances: Iterable[Utterance]) -> None:
                 "spk_id": utterance.speaker if utterance.speaker_known else "",
                 "phn": " ".join(utterance.phones or ()),
                 "wrd": " ".join((utterance.words or "").split()),
+                "channel": channel_name(utterance.channel),
             }
             if segmented:
                 frames = frame_range(
@@ -75,4 +81,4 @@ def guard(cell: str) -> str:
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:] if _GUARDED.match(cell) else cell

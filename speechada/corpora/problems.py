@@ -39,3 +39,8 @@ def some(names: Sequence[str], limit: int = 8, separator: str = ", ") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def above(value: float, limit: float) -> str:
+    """`value`, with decimals enough to show that it is past the limit."""
+    return next((text for digits in range(1, 9) if float(text := f"{value:.{digits}f}") > limit), str(value))

@@ -52,9 +52,13 @@ class Row:
     """Why the row cannot be used, where its reader already knows."""
     fault_kind: str = "row"
     channel: int | None = None
-    """The channel that a Kaldi folder picks, counted from 1."""
+    """The channel that the row picks, counted from 1."""
     rate: float | None = None
     """The sample rate that a `wav.scp` command converts to."""
+    untranscribed: bool = False
+    """Whether its empty cell of words stands for a file or a line that is not there."""
+    duration_cuts: bool = False
+    """Whether `duration` says how much to read, as in NeMo, and is no mere statement about the file."""
 
     def get(self, key: str) -> str:
         return self.cells.get(key, "")

@@ -14,6 +14,9 @@ TIME_COLUMNS = (
     *(f"{e}_{u}" for e in ("start", "stop") for u in ("seconds", "ms", "samples")),
 )
 
+TOLERANCE_SECONDS = 0.1
+"""Manifests round their times."""
+
 _LIKE_A_TIME = re.compile(r"(start|begin|onset|offset|end|stop).*|from|to|t[012]")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
@@ -33,7 +36,8 @@ def segment(row: Row, info: AudioInfo, decimal_comma: bool) -> tuple[float, floa
     """Start and stop in seconds. A stop of None is the end of the file."""
     times = {key: _time(row, key, decimal_comma) for key in TIME_COLUMNS if row.get(key)}
     if not times:
-        return 0.0, None
+        stated = number(row.get("duration")) if row.duration_cuts else None
+        return 0.0, stated if stated and stated < info.duration - TOLERANCE_SECONDS else None
     per_second: dict[str, float] = {"seconds": 1, "ms": 1000, "samples": info.rate}
     if plain := {key: value for key, value in times.items() if "_" not in key}:
         per_second[""] = _plain_unit(row, plain, info)
@@ -48,7 +52,9 @@ def segment(row: Row, info: AudioInfo, decimal_comma: bool) -> tuple[float, floa
         # Kaldi writes -1 for "to the end", and SpeechBrain a stop equal to the start.
         to_end = times.get("stop_seconds") == -1 or times.get("stop") == times.get("start", math.nan)
         return start, None if to_end else stops[0]
-    return start, start + _time(row, "duration", decimal_comma) if row.get("duration") else None
+    # To NeMo, a duration of 0 is the rest of the file.
+    duration = _time(row, "duration", decimal_comma) if row.get("duration") else 0
+    return start, start + duration if duration else None
 
 
 def blank_times(row: Row) -> str | None:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
+from speechada.corpora.channels import channel_name
 from speechada.corpora.problems import Problem, some
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
@@ -68,7 +69,10 @@ def check_disjoint(splits: Mapping[str, Sequence[Utterance]]) -> None:
 def _stretches(utterances: Iterable[Utterance]) -> dict[str, list[tuple[float, float]]]:
     stretches = defaultdict(list)
     for u in utterances:
-        stretches[os.path.realpath(u.audio)].append((u.start, math.inf if u.stop is None else u.stop))
+        channel = "" if u.channel is None else f" (channel {channel_name(u.channel)})"
+        stretches[os.path.realpath(u.audio) + channel].append(
+            (u.start, math.inf if u.stop is None else u.stop)
+        )
     return stretches
 
 

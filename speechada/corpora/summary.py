@@ -2,21 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from speechada.corpora.corpus import Corpus
-from speechada.corpora.problems import some
-from speechada.text.orthography import normalise
+from speechada.corpora.problems import Problem, some
+from speechada.text.changes import changes, warnings
+from speechada.text.fitting import fitted
+from speechada.text.rule import TextRule
 
 _SYMBOLS_SHOWN = 80
 
 
-def summarise(corpus: Corpus) -> dict[str, Any]:
+def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
     """The figures count the usable utterances: those with no fatal problem."""
     utterances = corpus.utterances
-    texts = [normalise(utterance.words) for utterance in utterances if utterance.words]
-    words = [word for text in texts for word in text.split()]
+    texts = [utterance.words for utterance in utterances if utterance.words]
+    rule = fitted(rule, texts)
+    words = [word for text in texts for word in rule(text).split()]
+    of_text = warnings(rule, texts, "--keep here, and with text.keep= in a run")
+    problems = corpus.problems + [
+        Problem(str(corpus.path), "", *each, fatal=False) for each in of_text.items()
+    ]
     return {
         "utterances": len(utterances),
         "speakers": len({utterance.speaker for utterance in utterances}),
@@ -28,12 +35,18 @@ def summarise(corpus: Corpus) -> dict[str, Any]:
         "phones": _counts(phone for utterance in utterances for phone in utterance.phones or ()),
         "characters": _counts(character for word in words for character in word),
         "missing_words": dict(corpus.missing_words.most_common()),
-        "problems": [asdict(problem) | {"line": problem.line} for problem in corpus.problems],
+        "text_rule": {"keep": rule.keep, "dotless_i": rule.dotless_i},
+        "text_changes": [
+            {"change": each.name, "count": each.count, "before": each.before, "after": each.after}
+            for each in changes(rule, texts)
+        ],
+        "problems": [asdict(problem) | {"line": problem.line} for problem in problems],
     }
 
 
-def describe_corpus(corpus: Corpus) -> str:
-    figures = summarise(corpus)
+def describe_corpus(corpus: Corpus, rule: TextRule = TextRule()) -> str:
+    figures = summarise(corpus, rule)
+    problems = [Problem(*(each[key.name] for key in fields(Problem))) for each in figures["problems"]]
     seconds = figures["seconds"]
     speakers = some(sorted({utterance.speaker for utterance in corpus.utterances}))
     rows = {
@@ -50,11 +63,16 @@ def describe_corpus(corpus: Corpus) -> str:
     if missing := corpus.missing_words:
         commonest = some([f"{word} ({count})" for word, count in missing.most_common()])
         rows["not in lexicon"] = f"{missing.total()} words, {len(missing)} distinct: {commonest}"
-    errors = sum(problem.fatal for problem in corpus.problems)
-    warnings = len(corpus.problems) - errors
-    rows["problems"] = f"errors {errors}, warnings {warnings}" if corpus.problems else "none"
+    if kept := figures["text_rule"]["keep"]:
+        rows["kept as written"] = " ".join(kept)
+    errors = sum(problem.fatal for problem in problems)
+    rows["problems"] = f"errors {errors}, warnings {len(problems) - errors}" if problems else "none"
     width = max(map(len, rows)) + 2
-    lines = [f"{'error' if problem.fatal else 'warning'}: {problem}" for problem in corpus.problems]
+    lines = [f"{'error' if problem.fatal else 'warning'}: {problem}" for problem in problems]
+    lines += [
+        "text rule: {change} (count {count}), as in {before!r} -> {after!r}".format(**change)
+        for change in figures["text_changes"]
+    ]
     # The figures come last, where a long list of problems leaves them on the screen.
     return "\n".join([*lines, *(f"{name:{width}}{value}" for name, value in rows.items())])
 

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from speechada.audio.reading import audio_info
@@ -71,6 +72,11 @@ def prepare_timit(folder: Path, seed: int = 0) -> Splits:
             "%s differs from standard TIMIT, so results are not comparable: %s", folder, "; ".join(odd)
         )
     return splits
+
+
+def is_standard(sizes: Mapping[str, int]) -> bool:
+    """Whether splits with these numbers of utterances can be the standard ones."""
+    return dict(sizes) == _STANDARD_COUNTS
 
 
 def _standard_splits(utterances: list[Utterance]) -> Splits:

@@ -26,6 +26,10 @@ class Utterance:
     """Where it was listed, for messages: `train.csv, line 12`."""
     speaker_known: bool = field(default=True, compare=False)
     """False where the corpus names no speaker, and `speaker` only repeats the ID."""
+    channel: int | None = None
+    """The one channel to read, counted from 0. With None they are mixed."""
+    says_nothing: bool = field(default=False, compare=False)
+    """Whether the corpus gives a transcript and it is empty, so that any word heard in it is an error."""
 
 
 Splits = dict[str, list[Utterance]]

@@ -9,7 +9,7 @@ from speechada.corpora.problems import Problem, some
 from speechada.corpora.rows import Row, column_key
 from speechada.corpora.segments import number
 from speechada.errors import InputError
-from speechada.text.orthography import fold
+from speechada.text.coarse import fold
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SYNTAX = re.compile(r"([^<>=!]+)(<=|>=|!=|==|=|<|>)([^<>=]+)")

@@ -94,6 +94,8 @@ def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictCo
 
 def _literal(value: Any) -> Any:
     """Only a recipe interpolates. In an override, `${` is part of a path."""
+    if isinstance(value, list | tuple):
+        return [_literal(each) for each in value]
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     return type(value)(value.replace("${", "\\${")) if isinstance(value, str) else value

@@ -12,7 +12,7 @@ from speechada.experiment.experiment import Experiment, Role, find_experiment
 from speechada.experiment.results import read_results, write_results
 from speechada.experiment.schema import RunConfig
 from speechada.experiment.stages import Stages
-from speechada.experiment.stored_config import check_same_config, store_config
+from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
 from speechada.scoring.errors import Score
 from speechada.training.hardware import set_up_hardware
 from speechada.training.processes import local_rank, process_group
@@ -57,6 +57,7 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
     with process_group(hardware.device) as processes:
         folder = RunFolder(Path(str(config.output_folder)), processes.writes)
         with folder.locked():
+            keep_former_defaults(config, folder.path)
             check_same_config(config, folder)
             processes.wait()
             with folder.logging():
@@ -72,6 +73,10 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
     count = experiment.workplace.processes.count
     several = f", in each of {count} processes" * (count > 1)
     logger.info("%s on %s%s, into %s", config.method.name, hardware.describe(), several, folder.path)
+    if config.device == "auto" and hardware.device.type == "cpu" and config.needs_gpu:
+        logger.warning(
+            "No GPU was found, and model=%s takes days on a CPU. Try model=small.", config.model.name
+        )
     described = experiment.describe()
     for split, line in described["data"].items():
         logger.info("%s: %s", split, line)

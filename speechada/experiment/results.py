@@ -10,7 +10,7 @@ from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment
 from speechada.experiment.schema import RunConfig
 from speechada.files import write_json, write_text
-from speechada.report.page import write_run_report
+from speechada.report.page import judged, write_run_report
 from speechada.scoring.details import write_details
 from speechada.scoring.errors import Score
 from speechada.training.trainer import StageState
@@ -33,7 +33,7 @@ def write_results(
         times = {stage: getattr(state, clock) for stage, state in states.items()}
         return {"pretrain": round(times.pop("pretrain", 0.0), 1), "adapt": round(sum(times.values(), 0.0), 1)}
 
-    results = {
+    results: dict[str, Any] = {
         "format": FORMAT,
         "method": config.method.name,
         "metric": experiment.metric,
@@ -52,10 +52,18 @@ def write_results(
         "version": version("speechada"),
         **experiment.describe(),
     }
+    results["labels_used"] = used = {
+        "target_train": len(experiment.training_set("target", "adapted").labelled_items()),
+        "target_dev": scores["after"]["target_dev"].utterances if selected_by == "target_dev" else 0,
+    }
+    if 0 < config.target_labels < 1 and used["target_dev"]:
+        count = "{} target labels were used in all: {} to train, and {} of dev to choose the checkpoint."
+        results["notes"] = [*results["notes"], count.format(sum(used.values()), *used.values())]
     for split, score in scores["after"].items():
         if "test" in split:
             write_details(score, folder / "test" / ("" if split == "target_test" else split))
     write_text(folder / "test" / "predictions.json", json.dumps(_predictions(scores), ensure_ascii=False))
+    results = judged(folder, results)
     write_run_report(folder, results)
     workplace.folder.record_outputs()
     write_json(folder / "results.json", results)

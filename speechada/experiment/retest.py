@@ -5,6 +5,7 @@ from pathlib import Path
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, find_experiment
 from speechada.experiment.schema import RunConfig
+from speechada.experiment.stored_config import keep_former_defaults
 from speechada.scoring.errors import Score
 from speechada.training.hardware import set_up_hardware
 from speechada.training.run_folder import RunFolder
@@ -16,6 +17,7 @@ def retest(config: RunConfig) -> tuple[Experiment, dict[str, Score]]:
     folder = RunFolder(Path(str(config.output_folder)), writes=False)
     if not (folder.path / "model").is_dir():
         raise InputError(f"{folder.path} has no model yet. Train it, or name the run with output_folder=.")
+    keep_former_defaults(config, folder.path)
     # As a source model, the folder brings its own tokens, features and warps, whatever the config's method.
     config.source_model = str(folder.path / "model")
     hardware = set_up_hardware(config.device, config.precision, cpu_bf16=config.gains_from_bf16)

@@ -15,6 +15,8 @@ class RunConfig:
     """All that a pretrained source model depends on. Runs that agree on these can share one."""
     FREE_KEYS: ClassVar[tuple[str, ...]] = ("output_folder", "device", "checkpoint_every", "accumulate")
     """These may change when a run resumes."""
+    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {}
+    """What these keys stood at before they existed. A run that began then goes on with that."""
 
     task: str = "speech"
     data_folder: str | None = path_field()
@@ -39,6 +41,11 @@ class RunConfig:
     @property
     def gains_from_bf16(self) -> bool:
         """Whether the model's products are large enough for bf16 to pay on a CPU that has it."""
+        return False
+
+    @property
+    def needs_gpu(self) -> bool:
+        """Whether the run would take days on a CPU."""
         return False
 
     def settle(self) -> None:

@@ -1,6 +1,8 @@
 """A run's `config.yaml`, and the refusal to resume under another."""
 
 from dataclasses import asdict
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -18,19 +20,23 @@ def store_config(config: RunConfig, folder: RunFolder) -> None:
         write_text(folder.path / "config.yaml", text)
 
 
+def keep_former_defaults(config: RunConfig, *folders: Path) -> None:
+    """Give `config` the defaults that the runs in these folders began with, where it has today's."""
+    defaults, values = dict(flatten(_defaults(config))), dict(flatten(asdict(config)))
+    for stored in filter(None, map(_stored, folders)):
+        for key, former in config.FORMER_DEFAULTS.items():
+            if stored.get(key, former) == former and values[key] == defaults[key]:
+                *groups, name = key.split(".")
+                setattr(reduce(getattr, groups, config), name, former)
+
+
 def check_same_config(config: RunConfig, folder: RunFolder, *ignored: str) -> None:
-    path = folder.path / "config.yaml"
-    if not path.exists():
+    before = _stored(folder.path)
+    if before is None:
         folder.refuse_foreign()
         return
-    try:
-        stored = yaml.safe_load(path.read_text(encoding="utf-8"))
-    except (yaml.YAMLError, UnicodeDecodeError):
-        stored = None
-    if not isinstance(stored, dict) or "task" not in stored:
-        raise InputError(f"{path} is not a run's configuration. Use another folder.")
-    before: dict[str, Any] = dict(flatten(stored))
-    # A key that the stored run lacks was added by a later release, with a default that changes nothing.
+    before = config.FORMER_DEFAULTS | before
+    # Any other key that it lacks was added by a later release, with a default that changes nothing.
     before = dict(flatten(_defaults(config))) | before
     changes = [
         f"  {key}: {before.get(key)} -> {value}"
@@ -42,6 +48,21 @@ def check_same_config(config: RunConfig, folder: RunFolder, *ignored: str) -> No
             f"{folder.path} holds a run with other settings:\n" + "\n".join(changes) + "\n"
             "Repeat its command to resume it, or use another folder."
         )
+
+
+def _stored(folder: Path) -> dict[str, Any] | None:
+    path = folder / "config.yaml"
+    if not path.exists():
+        return None
+    try:
+        stored = yaml.safe_load(path.read_text(encoding="utf-8"))
+    except (yaml.YAMLError, UnicodeDecodeError):
+        stored = None
+    if not isinstance(stored, dict) or not {"task", "adapt"} <= stored.keys():
+        raise InputError(
+            f"{path} is damaged, or is not a run's configuration. Restore it, or use another folder."
+        )
+    return dict(flatten(stored))
 
 
 def _defaults(config: RunConfig) -> dict[str, Any]:

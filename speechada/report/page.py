@@ -1,6 +1,7 @@
 """`report.html`, for a run and for a comparison: one file that needs no network and runs no script."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,29 +19,42 @@ _SOURCE_MODEL = "source model"
 _NAME_LENGTH = 80
 
 
-def write_run_report(folder: Path, results: Mapping[str, Any]) -> None:
-    """`results` is what `results.json` will hold. The rest comes from the run's files."""
-    metric, runs = Metric(results["metric"]), [read_predictions(folder)]
+def judged(folder: Path, results: Mapping[str, Any]) -> dict[str, Any]:
+    """`results`, with the verdict on the predictions in `folder` as its `claim`."""
+    return {**results, "claim": asdict(run_verdict(*_systems(folder, results, "adapted"), results))}
+
+
+def _systems(folder: Path, results: Mapping[str, Any], label: str) -> tuple[System, System]:
+    runs = [read_predictions(folder)]
     shared = shared_items(runs, _telling(results["after"]))
-    before, after = scored(_SOURCE_MODEL, runs, "before", shared), scored("adapted", runs, "after", shared)
+    return scored(_SOURCE_MODEL, runs, "before", shared), scored(label, runs, "after", shared)
+
+
+def write_run_report(folder: Path, results: Mapping[str, Any], loser: tuple[str, Path] | None = None) -> None:
+    """`results` is what `results.json` will hold. The rest comes from the run's files.
+
+    Where the source model was kept, `loser` is the name and the folder of the run to set beside it.
+    """
+    metric, (label, shown) = Metric(results["metric"]), loser or ("adapted", folder)
+    before, after = _systems(shown, results, label)
     _write(
         folder,
         "run.html",
         results,
         title=f"{results['method']}, seed {results['seed']}",
-        verdict=run_verdict(before, after, metric, results["selected_by"]),
+        verdict=results.get("claim") or run_verdict(before, after, results),
         run=results,
         splits=_ordered(results["after"]),
-        charts=run_charts(folder, results),
+        charts=run_charts(shown, results),
         gallery=gallery(folder),
         illustrated=None,
-        focus="the adapted model",
+        focus=label if loser else "the adapted model",
         **_breakdown([before, after], after, metric),
     )
 
 
-def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> None:
-    """`comparison` is what `comparison.json` will hold. The rest comes from the files of its runs."""
+def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> dict[str, Any]:
+    """Write the report of `comparison` and the files of its runs, and return its verdict as a `claim`."""
     metric, rows = Metric(comparison["metric"]), comparison["rows"]
     # Different pairs of domains cannot be ranked, so all but the table and the sweeps is of the first.
     alike = [row for row in rows if row.get("pair") == rows[0].get("pair")]
@@ -55,12 +69,13 @@ def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> None
     systems = {name: scored(labels[name], seeds, "after", shared) for name, seeds in runs.items()}
     first = {row["name"]: folder / row["folders"][0] for row in alike}
     drawn = next((row for row in ranking if (first[row["name"]] / "illustrations").is_dir()), best)["name"]
+    verdict = comparison_verdict({**comparison, "rows": alike}, before, systems)
     _write(
         folder,
         "comparison.html",
         comparison,
         title=comparison["title"] or "Comparison of methods",
-        verdict=comparison_verdict({**comparison, "rows": alike}, before, systems),
+        verdict=verdict,
         run=next(run for run in comparison["runs"] if run["row"] == best["name"]),
         rows=rows,
         best=best,
@@ -77,6 +92,7 @@ def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> None
         focus=labels[best["name"]],
         **_breakdown([before, *systems.values()], systems[best["name"]], metric),
     )
+    return asdict(verdict)
 
 
 def _telling(splits: Mapping[str, Any]) -> list[str]:

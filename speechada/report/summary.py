@@ -1,19 +1,44 @@
 """The tables that a run and a comparison print."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 
 def summarise_run(results: Mapping[str, Any], folder: Path) -> str:
-    width = max(len(name) for name in [*results["after"], results["metric"] + " (%)"])
-    lines = [f"{results['metric'] + ' (%)':<{width}}  {'before':>7}  {'after':>7}"]
-    for split, after in results["after"].items():
-        lines.append(f"{split:<{width}}  {results['before'][split]:7.2f}  {after:7.2f}")
+    metric, before = f"{results['metric']} (%)", results["before"]
+    rows = {split: [before[split], after] for split, after in results["after"].items()}
+    lines = (
+        _columns(metric, ["before", "after"], rows)
+        if rows
+        else ["No held-out set has transcripts or labels, so nothing was scored."]
+    )
+    if compared := results.get("compared"):
+        lines += [
+            "",
+            *_columns(
+                metric, list(rows), {row["name"]: [row["after"][split] for split in rows] for row in compared}
+            ),
+        ]
     kept = "" if results["selected_by"] == "none" else f", checkpoint chosen by {results['selected_by']}"
     how = f"Method {results['method']}, seed {results['seed']}{kept}."
     places = [f"Report: {folder / 'report.html'}", f"Model: {folder / 'model'}"]
-    return "\n".join([*lines, "", *results.get("verdict", [how]), *results["notes"], *places])
+    return "\n".join(
+        [*lines, "", *results.get("verdict", [how]), *_claim(results), *results["notes"], *places]
+    )
+
+
+def _columns(corner: str, header: Sequence[str], rows: Mapping[str, Sequence[float]]) -> list[str]:
+    width, sizes = max(map(len, [corner, *rows])), [max(7, len(name)) for name in header]
+    cells = [
+        (corner, header),
+        *((name, [f"{value:.2f}" for value in values]) for name, values in rows.items()),
+    ]
+    return ["  ".join([name.ljust(width), *map(str.rjust, line, sizes)]) for name, line in cells]
+
+
+def _claim(record: Mapping[str, Any]) -> list[str]:
+    return [record["claim"]["headline"], *record["claim"]["sentences"]] if "claim" in record else []
 
 
 def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
@@ -26,6 +51,11 @@ def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
     with_paper = any(row["paper"] for row in rows)
     header = [f"{comparison['metric']} (%)", "seeds", *splits, "against the best baseline (95%)", "minutes"]
     table = [header + ["the paper's"] * with_paper]
+    # Rows with other pairs of domains or other data start from source models of their own.
+    sources = {tuple(_figure(row["before"][split], None) for split in splits): row for row in reversed(rows)}
+    for before, row in reversed(sources.items()):
+        label = "source model" + f" of {row['label']}" * (len(sources) > 1)
+        table.append([label, str(len(row["seeds"])), *before, "", ""] + [""] * with_paper)
     for row in rows:
         figures = [_figure(row["after"][split], row["deviation"].get(split)) for split in splits]
         paper = " / ".join(f"{value:.2f}" for value in row["paper"].values())
@@ -36,7 +66,9 @@ def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
     lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
     drawn = "items" if comparison["metric"] == "accuracy" else "speakers"
     legend = f"Means over seeds ± their standard deviation. Intervals: paired bootstrap over {drawn}."
-    return "\n".join([*lines, "", legend, *comparison["notes"], f"Report: {folder / 'report.html'}"])
+    return "\n".join(
+        [*lines, "", legend, *_claim(comparison), *comparison["notes"], f"Report: {folder / 'report.html'}"]
+    )
 
 
 def _figure(value: float, deviation: float | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from speechada.errors import InputError
 from speechada.scoring.errors import Score, score
 
 Predictions = Mapping[str, Sequence[Mapping[str, Any]]]
@@ -50,7 +51,12 @@ class Metric:
 
 
 def read_predictions(folder: Path) -> Predictions:
-    return json.loads((folder / "test" / "predictions.json").read_text(encoding="utf-8"))["splits"]
+    path = folder / "test" / "predictions.json"
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))["splits"]
+    except (ValueError, FileNotFoundError) as error:
+        cure = f"Delete {folder / 'results.json'} and repeat the command."
+        raise InputError(f"{path} is missing or damaged ({error}). {cure}") from None
 
 
 def shared_items(runs: Sequence[Predictions], splits: Sequence[str]) -> dict[str, set[str]]:

@@ -13,6 +13,9 @@ Row = Mapping[str, Any]
 
 _FEW_SPEAKERS = 5
 _GROUPS = 6
+_USELESS = {"PER": 70, "CER": 65}
+"""From this error rate up, or 85 for words and classes, a model does no better than fluent guessing."""
+_LEAKED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class _Difference:
     def words(self) -> str:
         way = f"{abs(self.own - self.other):.2f} points {'better' if self.ahead else 'worse'}"
         if not self.interval:
-            return "no difference" if self.equal else f"{way} (one {self.unit} gives no interval)"
+            return f"{'no difference' if self.equal else way} (one {self.unit} gives no interval)"
         _, low, high = self.interval
         spread = f"95% interval of the difference {low:+.2f} to {high:+.2f}, over {self.drawn:,} {self.unit}s"
         if self.outcome != "unclear":
@@ -70,7 +73,8 @@ def outcome(interval: Mapping[str, float] | None, metric: Metric) -> Outcome:
     return "better" if metric.gain(interval["difference"]) > 0 else "worse"
 
 
-def run_verdict(before: System, after: System, metric: Metric, selected_by: str) -> Verdict:
+def run_verdict(before: System, after: System, results: Mapping[str, Any]) -> Verdict:
+    metric, selected_by = Metric(results["metric"]), results["selected_by"]
     source = _source_change(before, after, metric)
     on_source = _on_source(source)
     if not (split := best_split("target", after.scores)):
@@ -89,7 +93,32 @@ def run_verdict(before: System, after: System, metric: Metric, selected_by: str)
         how = "better" if change.ahead else "worse"
         headline = f"The adapted model did {how} on the one {change.unit} that was scored."
     sentences = [f"On {split}, {_went(change)}.", on_source, *_chosen_on(split, [selected_by])]
-    return Verdict(change.outcome, headline, sentences + change.caveats())
+    sentences += change.caveats()
+    return _withheld(change, [results], sentences) or Verdict(change.outcome, headline, sentences)
+
+
+def change_in_words(after: System, before: System, split: str, metric: Metric) -> str:
+    """The difference and its interval, or why it has none."""
+    return _difference(after, before, split, metric).words()
+
+
+def _withheld(change: _Difference, runs: Sequence[Mapping[str, Any]], sentences: list[str]) -> Verdict | None:
+    """The verdict on a figure that cannot bear a claim, whatever its interval."""
+    if any(run.get("leaked", {}).get(change.split, 0) >= _LEAKED_SHARE for run in runs):
+        return Verdict(
+            "unclear", f"No gain is claimed: {change.split} has copies of audio that the run used.", sentences
+        )
+    if change.outcome != "worse" and change.metric.figure(change.own) >= _USELESS.get(change.metric.name, 85):
+        labels = (
+            "labels belong to their images"
+            if change.metric.higher_is_better
+            else "transcripts belong to their clips"
+        )
+        advice = f"Check that the {labels}, then train for longer or from a better model."
+        return Verdict(
+            "unclear", "No gain is claimed: the model recognises almost nothing.", [*sentences, advice]
+        )
+    return None
 
 
 def ranked(comparison: Mapping[str, Any]) -> list[Row]:
@@ -121,6 +150,8 @@ def comparison_verdict(
         )
     sentences += [f"From the source model to {best.label}, on {split}, {_went(change)}.", on_source]
     sentences += _chosen_on(split, [run["selected_by"] for run in comparison["runs"]]) + change.caveats()
+    if withheld := _withheld(change, comparison["runs"], sentences):
+        return withheld
     if not change.ahead:
         return Verdict(change.outcome, "No method improved on the source model.", sentences)
     if contests and contests[0][0]["against"] == rows[0]["against"]:

@@ -1,11 +1,13 @@
 """Fold TIMIT's 61 phones into the 48 used for training and the 39 used for scoring (Lee and Hon, 1989)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from speechada.errors import InputError
 
 SILENCE = "sil"
+_MOST_PHONES = 2000
+"""Of an utterance whose silence is optional. TIMIT's longest has under a hundred."""
 
 _SET_39 = (
     "aa ae ah aw ay b ch d dh dx eh er ey f g hh ih iy jh k l m n ng ow oy p r s sh sil t th uh uw v w y z"
@@ -44,11 +46,15 @@ class PhoneMap:
     merge_silence: bool
     convention: str
     """For results: figures under different conventions cannot be compared."""
+    optional_silence: bool = False
 
 
 PHONE_MAPS = {
     "timit39": PhoneMap({**_TO_39, "q": None}, True, "39 phones, repeated sil merged"),
-    "timit39_kaldi": PhoneMap({**_TO_39, "q": None}, False, "39 phones, repeated sil kept as in Kaldi"),
+    "timit39_kaldi": PhoneMap({**_TO_39, "q": None}, False, "39 phones, every sil kept and scored"),
+    "timit39_sclite": PhoneMap(
+        {**_TO_39, "q": None}, False, "39 phones, sil optional in the reference", True
+    ),
     "timit48": PhoneMap({**_TO_48, "q": None}, False, "48 phones, repeated sil kept"),
 }
 
@@ -69,3 +75,28 @@ def map_phones(phones: Iterable[str], name: str) -> tuple[str, ...]:
         if folded is not None and not (phone_map.merge_silence and repeated_silence):
             mapped.append(folded)
     return tuple(mapped)
+
+
+def with_optional_silence(heard: Sequence[str], said: Sequence[str], name: str) -> tuple[str, ...]:
+    """`heard`, with the silences of `said` that it may leave out for free put back, if the map has any.
+
+    They then count as correct, as optionally deletable words do in sclite.
+    """
+    if not PHONE_MAPS[name].optional_silence:
+        return tuple(heard)
+    if (size := max(len(heard), len(said))) > _MOST_PHONES:
+        raise InputError(f"an utterance has {size} phones, and {name} takes {_MOST_PHONES}: split it")
+    # For each prefix of `heard`: the fewest errors against `said` so far, and where silences went back.
+    row: list[tuple[int, tuple[int, ...]]] = [(length, ()) for length in range(len(heard) + 1)]
+    for phone in said:
+        above, row = row, []
+        for length, (errors, places) in enumerate(above):
+            ways = [(errors, (*places, length)) if phone == SILENCE else (errors + 1, places)]
+            if length:
+                errors, places = above[length - 1]
+                ways += [(errors + (phone != heard[length - 1]), places), (row[-1][0] + 1, row[-1][1])]
+            row.append(min(ways, key=lambda way: way[0]))
+    filled = list(heard)
+    for place in reversed(row[-1][1]):
+        filled.insert(place, SILENCE)
+    return tuple(filled)

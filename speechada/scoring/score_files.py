@@ -5,24 +5,28 @@ from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.scoring.errors import Score, score
-from speechada.scoring.phones import PHONE_MAPS, map_phones
+from speechada.scoring.phones import PHONE_MAPS, map_phones, with_optional_silence
 from speechada.scoring.transcripts import Transcript, check_same_ids, read_transcripts
 from speechada.scoring.trn import ESCAPED_SPACE, fold
+from speechada.text.scripts import is_unspaced
 
 logger = logging.getLogger(__name__)
+
+_LONGEST_CUT_WORD = 3
+"""On average, in a script without spaces."""
 
 
 def score_files(
     reference: Path,
     hypothesis: Path,
-    metric: str = "WER",
+    metric: str | None = None,
     *,
     phone_map: str | None = None,
     case_sensitive: bool = False,
     file_format: str | None = None,
-) -> tuple[Score, str]:
-    """The score, and its convention in words."""
-    if phone_map and (metric != "PER" or case_sensitive):
+) -> tuple[Score, str, str]:
+    """The score, its metric, and its convention in words."""
+    if phone_map and (metric not in (None, "PER") or case_sensitive):
         clash = "--case-sensitive" if case_sensitive else f"--metric {metric}"
         raise InputError(f"--map {phone_map} scores phones in either letter case: leave out {clash}")
     references = read_transcripts(reference, file_format, case_sensitive)
@@ -30,6 +34,9 @@ def score_files(
     check_same_ids(references, hypotheses)
     said = {token for transcript in references.values() for token in transcript.tokens}
     heard = {token for transcript in hypotheses.values() for token in transcript.tokens}
+    # Text that someone has cut into words has a WER, whatever its script.
+    uncut = is_unspaced(said) and sum(map(len, said)) > _LONGEST_CUT_WORD * len(said)
+    metric = metric or ("PER" if phone_map else "CER" if uncut else "WER")
     if not said:
         raise InputError(f"{reference} has IDs but no tokens, so there is no error rate: give REF before HYP")
     for marker in sorted({"<s>", "</s>"} & (said ^ heard)):
@@ -57,14 +64,13 @@ def score_files(
         except InputError as error:
             raise InputError(f"{transcript.origin}: {error}. Correct it, or leave out --map") from None
 
-    result = score(
-        {transcript.id: tokens(transcript) for transcript in references.values()},
-        {transcript.id: tokens(hypotheses[key]) for key, transcript in references.items()},
-    )
+    wanted = {transcript.id: tokens(transcript) for transcript in references.values()}
+    written = {transcript.id: tokens(hypotheses[key]) for key, transcript in references.items()}
     if phone_map:
-        return result, f"{phone_map}: {PHONE_MAPS[phone_map].convention}"
+        written = {key: with_optional_silence(each, wanted[key], phone_map) for key, each in written.items()}
+        return score(wanted, written), metric, f"{phone_map}: {PHONE_MAPS[phone_map].convention}"
     unit = "characters and spaces" if metric == "CER" else "tokens as written"
-    return result, f"{unit}, letter case {'counts' if case_sensitive else 'ignored'}"
+    return score(wanted, written), metric, f"{unit}, letter case {'counts' if case_sensitive else 'ignored'}"
 
 
 def _warn_of_tokens_merged_by_case(references: dict[str, Transcript]) -> None:

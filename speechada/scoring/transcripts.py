@@ -29,11 +29,12 @@ class Transcript:
 
 
 def read_transcripts(
-    path: Path, file_format: str | None = None, case_sensitive: bool = False
+    path: Path, file_format: str | None = None, case_sensitive: bool = False, tags: bool = False
 ) -> dict[str, Transcript]:
     """Read a file, in whichever format it has unless one is given.
 
     The keys are the IDs, in lower case unless `case_sensitive`. Each `Transcript` stays as written.
+    With `tags`, braces are left for a text rule to deal with, unless they hold alternatives.
     """
     lines = _read_lines(path)
     if file_format is None:
@@ -41,7 +42,7 @@ def read_transcripts(
     transcripts: dict[str, Transcript] = {}
     for number, line in lines.items():
         origin = f"{path}, line {number}"
-        utterance_id, text = _split_trn(line, origin) if file_format == "trn" else _split_kaldi(line)
+        utterance_id, text = _split_trn(line, origin, tags) if file_format == "trn" else _split_kaldi(line)
         key = utterance_id if case_sensitive else utterance_id.lower()
         if earlier := transcripts.get(key):
             if earlier.id != utterance_id:
@@ -129,12 +130,12 @@ def _split_kaldi(line: str) -> tuple[str, str]:
     return utterance_id, "".join(text)
 
 
-def _split_trn(line: str, origin: str) -> tuple[str, str]:
+def _split_trn(line: str, origin: str, tags: bool) -> tuple[str, str]:
     found = _TRN_ID.search(line)
     if not found or not found[1].strip():
         raise InputError(f"{origin}: has no ID; end the line with one in brackets, like (speaker-001)")
     text = line[: found.start()]
-    if "{" in text or "@" in text.split():
+    if ("{" in text and "/" in text) if tags else ("{" in text or "@" in text.split()):
         raise InputError(
             f"{origin}: sclite's alternatives, {{ a / b / @ }}, are not supported: keep one of them"
         )

@@ -4,23 +4,25 @@ import re
 from contextlib import suppress
 
 from speechada.errors import InputError
-from speechada.text.orthography import normalise
+from speechada.text import coarse
 
 _NUMBER = re.compile(r"(?P<digits>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?P<ordinal>(?:st|nd|rd|th)\b)?")
 _MOST_DIGITS = 15
 
 
 def spelled_like(text: str, reference: str, language: str) -> str:
-    """`text`, with each number in the reading that the normalised `reference` has.
+    """`text`, with each number in the reading that `reference` has.
 
     A number can be said as a whole, digit by digit or as a year, and digits do not tell which was heard.
     One that the reference does not have gets the nearest reading, or stays if the reference uses digits.
     """
 
+    reference = coarse.words(reference)
+
     def spelled(number: re.Match[str]) -> str:
         readings = _readings(number["digits"].replace(",", ""), bool(number["ordinal"]), language)
         for reading in [number[0], *readings]:
-            if f" {normalise(reading)} " in f" {reference} ":
+            if f" {coarse.words(reading)} " in f" {reference} ":
                 return reading if reading == number[0] else f" {reading} "
         if not readings or re.search("[0-9]", reference):
             return number[0]
@@ -31,7 +33,7 @@ def spelled_like(text: str, reference: str, language: str) -> str:
 
 
 def _share(reading: str, heard: set[str]) -> float:
-    words = normalise(reading).split()
+    words = coarse.words(reading).split()
     return sum(word in heard for word in words) / len(words)
 
 

@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from speechada.text.orthography import normalise
+from speechada.text import coarse
+from speechada.text.rule import TextRule
 
 _ENDS = tuple(".?!…。？！।؟")
 _MARKS = "".join(_ENDS) + ",;:，、،"
@@ -19,21 +20,24 @@ def has_style(transcripts: Sequence[str]) -> bool:
     return prose >= _PUNCTUATED_SHARE * len(transcripts)
 
 
-def restyled(transcripts: Sequence[str], guesses: Sequence[str]) -> list[str]:
+def restyled(transcripts: Sequence[str], guesses: Sequence[str], rule: TextRule) -> list[str]:
     """Each transcript's own words, as sentences.
 
     A word has the case that the guesses mostly give it, and the punctuation that follows it in its own guess.
     """
     forms = _usual_forms(guesses)
-    return [_restyled(text, guess, forms) for text, guess in zip(transcripts, guesses, strict=True)]
+    return [_restyled(text, guess, forms, rule) for text, guess in zip(transcripts, guesses, strict=True)]
 
 
-def _restyled(text: str, guess: str, forms: dict[str, str]) -> str:
+def _restyled(text: str, guess: str, forms: dict[str, str], rule: TextRule) -> str:
     words, guessed = text.split(), guess.split()
     if text.isupper() or text.islower():
-        words = [forms.get(lower := word.replace("İ", "i").lower(), lower) for word in words]
+        small = [rule.lower(word) for word in words]
+        words = [usual if rule(usual := forms.get(word, word)) == rule(word) else word for word in small]
     marks = [""] * len(words)
-    matcher = SequenceMatcher(None, [*map(normalise, words)], [*map(normalise, guessed)], autojunk=False)
+    matcher = SequenceMatcher(
+        None, [*map(coarse.words, words)], [*map(coarse.words, guessed)], autojunk=False
+    )
     for ours, theirs, size in matcher.get_matching_blocks():
         # A mark belongs between two words, so both must have been heard right.
         marks[ours : ours + max(0, size - 1)] = map(_mark, guessed[theirs : theirs + max(0, size - 1)])
@@ -42,15 +46,16 @@ def _restyled(text: str, guess: str, forms: dict[str, str]) -> str:
     written: list[str] = []
     for word, mark in zip(words, marks, strict=True):
         if not written or written[-1].endswith(_ENDS):
-            word = _capitalised(word)
-        written.append(word if unicodedata.category(word[-1])[0] == "P" and word[-1] != "'" else word + mark)
+            word = _capitalised(word, rule)
+        marked = unicodedata.category(word[-1])[0] == "P" and word[-1] != "'"
+        written.append(word if marked or rule(word + mark) != rule(word) else word + mark)
     return " ".join(written)
 
 
-def _capitalised(word: str) -> str:
+def _capitalised(word: str, rule: TextRule) -> str:
     """A letter stays as it is if its capital would not come back as the same letter."""
     capital = word[0].title() + word[1:]
-    return capital if normalise(capital) == normalise(word) else word
+    return capital if rule(capital) == rule(word) else word
 
 
 def _mark(word: str) -> str:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from speechada.errors import InputError
 from speechada.files import PARTIAL, remove, write_json, write_text
+from speechada.text.printing import printable
 
 _OUR_FOLDERS = ("checkpoints", "model", "source_model", "test", "illustrations")
 _OURS = (*_OUR_FOLDERS, "results.json", "metrics.jsonl", "comparison.json", "report.html")
@@ -65,7 +66,7 @@ class RunFolder:
         handler: logging.Handler = logging.NullHandler()
         if self.writes:
             handler = logging.FileHandler(self.path / "train_log.txt", encoding="utf-8")
-            handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+            handler.setFormatter(_PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         logger.addHandler(handler)
         logger.setLevel(logging.INFO if self.writes else logging.ERROR)
         try:
@@ -123,6 +124,11 @@ class RunFolder:
             others = [record for record in self.read_metrics() if record["stage"] != stage]
             lines = (json.dumps(record) + "\n" for record in [*others, *records])
             write_text(self.path / "metrics.jsonl", "".join(lines))
+
+
+class _PlainFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def _parsed(path: Path, parse: Callable[[str], Any]) -> Any:

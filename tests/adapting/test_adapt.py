@@ -5,8 +5,9 @@ import pytest
 
 import speechada
 from speechada.adapting.choices import sizes
-from speechada.adapting.verdict import pick, verdict
+from speechada.adapting.verdict import pick
 from speechada.corpora.manifest import write_manifest
+from speechada.report.summary import summarise_run
 from tests import tiny
 from tests.corpora.corpus_forms import write_form
 
@@ -65,7 +66,11 @@ def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, 
     given = trained_run[0] / "source_model"
     settings = {"source_model": given, "adapt.steps": 3, "adapt.lr": 3, "adapt.validations": 1}
     results = speechada.adapt(*corpora(tmp_path, tiny_splits), tmp_path / "run", settings=settings)
-    assert results["method"] == "source_only" and "did not help" in results["verdict"][-1]
+    assert results["method"] == "source_only" and "did not help" in results["claim"]["headline"]
+    losers = {row["name"]: row["after"]["target_test"] for row in results["compared"]}
+    assert list(losers) == ["acal", "pooled_vtlp", "source_only"] and losers["acal"] > losers["source_only"]
+    for shown in (summarise_run(results, tmp_path), (tmp_path / "run/report.html").read_text()):
+        assert all(name in shown and f"{rate:.2f}" in shown for name, rate in losers.items())
     kept = tiny.weights_of(tmp_path / "run/model")["model.safetensors"]
     assert kept == tiny.weights_of(given)["model.safetensors"]
 
@@ -77,21 +82,21 @@ def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, 
         (
             lambda number, each: each if number % 3 else untranscribed(each),
             "semi-supervised",
-            "test set",
+            "On target_test",
         ),
     ],
 )
 def test_the_transcripts_that_exist_choose_the_kind_of_acal(change, kind, said, tiny_splits, tmp_path):
     results = speechada.adapt(*corpora(tmp_path, tiny_splits, change), tmp_path / "run", settings=tiny.RUN)
     assert results["supervision"] == kind
-    assert said in " ".join(results["verdict"])
+    assert said in summarise_run(results, tmp_path)
 
 
 def test_filters_cut_two_groups_from_one_corpus_and_text_stays_text(tiny_splits, tmp_path):
-    rows = [replace(each, words="<script>é") for part in tiny_splits.values() for each in part]
+    rows = [replace(each, words="é<script>é") for part in tiny_splits.values() for each in part]
     corpus = write_form(tmp_path, "plain.csv", rows[:-1])
     held_out = tmp_path / "held_out.csv"
-    held_out.write_text(f"file,text\n{rows[-1].audio},<script>\n")
+    held_out.write_text(f"file,text\n{rows[-1].audio},é<script>\n")
     high = ",".join({u.speaker for name in tiny_splits if "target" in name for u in tiny_splits[name]})
     results = speechada.adapt(
         corpus,
@@ -115,7 +120,27 @@ def test_a_speaker_in_both_train_and_test_is_refused_before_training(tiny_splits
         speechada.adapt(
             source, target, tmp_path / "run", target_test=tmp_path / "test.csv", settings=tiny.RUN
         )
-    assert not list(tmp_path.rglob("checkpoints"))
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_failed_command_leaves_the_folder_as_it_was_and_its_advice_works(tiny_splits, tmp_path, cli):
+    source, target = corpora(tmp_path, tiny_splits)
+    target.write_text(target.read_text() + "lost,1,lost.wav,someone,a\n")
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/notes.txt").write_text("mine")
+    words = [
+        "adapt",
+        "--source",
+        source,
+        "--target",
+        target,
+        "--out",
+        tmp_path / "run",
+        *tiny.words(tiny.RUN),
+    ]
+    status, _, log = cli(*words)
+    assert status == 2 and [path.name for path in (tmp_path / "run").iterdir()] == ["notes.txt"]
+    assert cli(*words, log.split()[-1])[0] == cli(*words, "--skip-bad")[0] == 0
 
 
 @pytest.mark.parametrize(
@@ -125,15 +150,6 @@ def test_a_speaker_in_both_train_and_test_is_refused_before_training(tiny_splits
 def test_only_hours_of_speech_on_a_gpu_get_the_papers_model(hours, on_gpu, model, tiny_splits):
     source = [replace(tiny_splits["source_train"][0], duration=3.6)] * (1000 * hours)
     assert sizes({"source_train": source}, on_gpu, None)["model"] == model
-
-
-def test_a_gain_on_dev_alone_is_called_optimistic():
-    runs = {
-        name: {"metric": "PER", "before": {"target_dev": 30}, "after": {"target_dev": rate}}
-        for name, rate in (("acal", 12), ("pooled_vtlp", 11), ("source_only", 30))
-    }
-    assert pick(runs, True) == "pooled_vtlp"
-    assert "optimistic" in verdict(runs, "pooled_vtlp", True)[-1]
 
 
 def test_a_tie_is_no_gain():

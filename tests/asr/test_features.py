@@ -1,4 +1,5 @@
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -70,3 +71,14 @@ def test_a_shard_that_is_cut_short_is_computed_again(utterances, tmp_path, suffi
     path = next(tmp_path.glob(f"cache/*.{suffix}"))
     path.write_bytes(path.read_bytes()[:end])
     assert cached(utterances, computed := []) == EXPECTED and len(computed) == 2
+
+
+def test_work_for_a_gpu_is_done_one_clip_at_a_time(tiny_splits, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    threads = set()
+    front = FrontEnd(
+        "gpu", lambda *_: threads.add(threading.get_ident()) or torch.zeros(2, 2), in_threads=False
+    )
+    Features(tiny_splits["source_train"], front, None, tmp_path, Processes())
+    assert len(threads) == 1

@@ -46,7 +46,7 @@ FORMS = {
 
 
 def write_model(folder, form="base"):
-    kind, tokens, more = FORMS[form]
+    kind, tokens, more = FORMS[form] if isinstance(form, str) else form
     folder.mkdir(exist_ok=True)
     (folder / "vocab.json").write_text(json.dumps({token: row for row, token in enumerate(tokens)}))
     transformers.Wav2Vec2CTCTokenizer(str(folder / "vocab.json")).save_pretrained(folder)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from speechada.audio.spectrogram import SpectrogramConfig, centred, log_spectrogram
+from speechada.audio.spectrogram import SpectrogramConfig, _filter_bank, centred, log_spectrogram
 from speechada.audio.warp import warp
 from tests import tiny
 
@@ -58,3 +58,11 @@ def test_masks_cover_no_more_than_their_share():
     masked = task.corrupt(tiny.batch(tiny.dataset("a", [40] * 50)))
     widths = (~masked.inputs.any(1)).sum(1)
     assert widths.max() <= 20 and 7 < widths.float().mean() < 13
+
+
+@pytest.mark.parametrize(("window", "mels"), [(400, 64), (512, 80)])
+def test_the_mel_filters_are_those_that_stored_models_learned_with(window, mels):
+    theirs = pytest.importorskip("torchaudio").functional.melscale_fbanks(
+        window // 2 + 1, 0, 8000, mels, 16000
+    )
+    assert torch.equal(_filter_bank(window, mels), theirs.T)

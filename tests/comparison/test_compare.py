@@ -4,6 +4,7 @@ from statistics import mean
 import pytest
 
 import speechada
+from speechada.report.summary import summarise_comparison
 from tests import tiny
 
 
@@ -43,6 +44,12 @@ def test_rows_are_measured_against_the_best_baseline(compared):
         assert rows[name]["after"]["target_test"] == pytest.approx(rates[name])
         assert interval["difference"] == pytest.approx(rates[name] - rates["fine_tune"])
         assert interval["low"] < interval["difference"] < interval["high"]
+
+
+def test_the_table_starts_with_the_source_model(compared):
+    folder, _, comparison = compared
+    cells = [cell.strip() for cell in summarise_comparison(comparison, folder).splitlines()[2].split("|")]
+    assert cells[1] == "source model" and f"{comparison['rows'][0]['before']['target_test']:.2f}" in cells
 
 
 def test_repeating_the_command_trains_nothing(compared, cli):

@@ -42,6 +42,11 @@ def test_every_form_gives_the_same_figures(tmp_path, check, form):
             "phones": {},
             "characters": {"a": 4, "b": 1, "ç": 2},
             "missing_words": {},
+            "text_rule": {"keep": "", "dotless_i": False},
+            "text_changes": [
+                {"change": change, "count": count, "before": '"Ça,', "after": "ça"}
+                for change, count in (("'\"' removed", 2), ("lower case", 1), ("',' removed", 1))
+            ],
             "problems": [],
         },
     )
@@ -136,4 +141,7 @@ def test_too_many_rows_are_refused_before_any_audio_is_opened(tmp_path, check, m
 def test_a_huge_manifest_is_refused_by_its_size(tmp_path, check):
     with (tmp_path / "m.csv").open("wb") as file:
         file.truncate(2**30)
-    assert "1024 MiB; the limit is 256 MiB" in check(tmp_path / "m.csv")[1]["problems"][0]["message"]
+    assert (
+        "1,073,741,824 bytes; the limit is 268,435,456"
+        in check(tmp_path / "m.csv")[1]["problems"][0]["message"]
+    )

@@ -66,3 +66,9 @@ def test_the_working_folder_comes_before_the_recipes_own(tmp_path, monkeypatch):
     assert find_recipe("hparams.yaml", beside) == beside / "hparams.yaml"
     (tmp_path / "hparams.yaml").touch()
     assert find_recipe("hparams.yaml", beside).resolve() == tmp_path / "hparams.yaml"
+
+
+def test_an_override_in_a_list_is_text_and_is_never_resolved():
+    filters = ["speaker=${oc.env:HOME}"]
+    config = load_config(find_recipe("demo"), {"data.target_where": filters})
+    assert config.data.target_where == filters

@@ -4,10 +4,13 @@ import errno
 import resource
 import shutil
 import signal
+from contextlib import contextmanager
 
+import numpy as np
 import pytest
 import torch
 
+from speechada.audio.writing import write_wav
 from speechada.training.checkpoints import load_checkpoint, save_checkpoint
 from tests import tiny
 
@@ -41,16 +44,27 @@ def test_repeating_a_run_mends_or_names_each_lost_or_truncated_file(tiny_demo, c
                 assert status == 2 and str(run) in log and name not in handed_over, log
 
 
-def test_a_checkpoint_that_does_not_fit_names_its_path_and_leaves_the_last_one(tmp_path):
-    path = tmp_path / "adapt.pt"
-    save_checkpoint(path, {"step": 1})
+@contextmanager
+def small_disk():
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
     try:
-        with pytest.raises(OSError, match=f"Cannot write {path}: File too large") as caught:
-            save_checkpoint(path, {"step": 2, "weights": torch.ones(100_000)})
+        yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
+
+
+def test_a_checkpoint_that_does_not_fit_names_its_path_and_leaves_the_last_one(tmp_path):
+    path = tmp_path / "adapt.pt"
+    save_checkpoint(path, {"step": 1})
+    with small_disk(), pytest.raises(OSError, match=f"Cannot write {path}: File too large") as caught:
+        save_checkpoint(path, {"step": 2, "weights": torch.ones(100_000)})
     assert caught.value.errno == errno.EFBIG
     assert load_checkpoint(path)["step"] == 1 and list(tmp_path.iterdir()) == [path]
+
+
+def test_audio_that_does_not_fit_names_its_path(tmp_path):
+    with small_disk(), pytest.raises(OSError, match=f"Cannot write {tmp_path / 'a.wav'}: the disk is full"):
+        write_wav(tmp_path / "a.wav", [np.zeros(16000)])
+    assert not list(tmp_path.iterdir())

@@ -114,3 +114,9 @@ def test_a_cache_folder_that_is_a_file_is_refused(tiny_demo, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(speechada.InputError, match="cache_folder="):
         speechada.train("demo", tiny_demo | {"cache_folder": tmp_path / "file", "output_folder": tmp_path})
+
+
+def test_bad_input_is_reported_by_the_first_process_alone(tmp_path):
+    command = in_two_processes("demo", {"seed": -1, "output_folder": tmp_path})
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode and done.stderr.count("error: seed is -1") == 1

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 
 import speechada
 from speechada.comparison.plan import plan_runs
@@ -40,6 +41,7 @@ def test_timit_runs_on_every_layout(layout, tmp_path):
     places = {"data_folder": write_timit(tmp_path / "corpus", layout), "output_folder": tmp_path / "run"}
     results = speechada.train("timit_acal", SMALL | places)
     assert "39 phones, repeated sil merged" in results["notes"][0]
+    assert "not comparable with published" in results["notes"][1]
     lines = (tmp_path / "run/test/ref.trn").read_text().splitlines()
     assert len(lines) == 2
     for line in lines:
@@ -47,6 +49,13 @@ def test_timit_runs_on_every_layout(layout, tmp_path):
         assert name.startswith("(f") and "sa1" not in name
         assert set(phones) <= {"sil", "sh", "iy", "hh", "ae", "d", "ah", "ih"}
         assert ("sh" in phones) == ("sh" in phones_of(*name.strip("()").replace("-", "_").split("_")[-2:]))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
+def test_the_papers_model_on_a_cpu_says_that_it_takes_days(tmp_path, caplog):
+    places = {"data_folder": write_timit(tmp_path / "corpus", "upper"), "output_folder": tmp_path / "run"}
+    speechada.train("timit_acal", tiny.RUN | places | {"device": "auto"})
+    assert "takes days on a CPU" in caplog.text
 
 
 def test_without_timit_two_lines_say_where_to_turn(script):

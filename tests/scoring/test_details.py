@@ -48,7 +48,7 @@ def test_sclite_tells_every_awkward_token_from_every_other(sclite, tmp_path):
     )
     write_details(score(references, hypotheses), tmp_path)
     assert sclite(tmp_path)["Sum"] == (len(pairs), len(pairs) - len(AWKWARD), 0, 0)
-    again, _ = score_files(tmp_path / "ref.trn", tmp_path / "hyp.trn")
+    again, *_ = score_files(tmp_path / "ref.trn", tmp_path / "hyp.trn")
     assert (again.reference_length, again.errors) == (len(pairs), len(pairs) - len(AWKWARD))
 
 
@@ -64,7 +64,7 @@ def test_trn_files_read_back_to_the_same_counts(tmp_path_factory, corpus):
 @pytest.mark.parametrize("metric", ["WER", "CER"])
 def test_characters_are_not_split_a_second_time(tmp_path, metric):
     write_details(score({"s-1": "to be"}, {"s-1": "tobe"}), tmp_path)
-    again, _ = score_files(tmp_path / "ref.trn", tmp_path / "hyp.trn", metric)
+    again, *_ = score_files(tmp_path / "ref.trn", tmp_path / "hyp.trn", metric)
     assert (again.errors, again.reference_length) == (1, 5)
 
 

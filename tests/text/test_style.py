@@ -2,15 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from speechada.text import coarse
 from speechada.text.numbers import spelled_like
-from speechada.text.orthography import normalise
+from speechada.text.rule import TextRule
 from speechada.text.style import has_style, restyled
 
 
 def test_the_words_are_the_transcripts_and_the_style_is_the_models():
     transcripts = ["NO THAT'S MARK AND I KNOW IT", "DOES MARK LIKE JAM", "THE BOYS' DOG", "wa adí l eyuú"]
     guesses = ["No, that's Mark. And I owe it!", "does Marc like ham?", "", "Wah, a deal"]
-    assert restyled(transcripts, guesses) == [
+    assert restyled(transcripts, guesses, TextRule()) == [
         "No, that's Mark. And I know it!",
         "Does Mark like jam?",
         "The boys' dog.",
@@ -24,10 +25,10 @@ words = st.text(
 sentences = st.lists(words, min_size=1, max_size=5).map(" ".join)
 
 
-@given(sentences, sentences)
-def test_restyling_changes_nothing_that_is_scored(transcript, guess):
+@given(sentences, sentences, st.sampled_from([TextRule(), TextRule(keep="'.H", dotless_i=True)]))
+def test_restyling_changes_nothing_that_is_scored(transcript, guess, rule):
     for heard in (guess, f"{transcript.title()}, {guess}?"):
-        assert normalise(restyled([transcript], [heard])[0]) == normalise(transcript)
+        assert rule(restyled([transcript], [heard], rule)[0]) == rule(transcript)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_prose_keeps_its_own_style(transcripts, prose):
     ids=lambda text: text[:12],
 )
 def test_digits_are_scored_as_the_words_that_they_stand_for(written, reference, scored):
-    assert normalise(spelled_like(written, reference, "en")) == scored
+    assert coarse.words(spelled_like(written, reference, "en")) == scored
 
 
 def test_digits_stay_in_a_language_whose_numbers_are_unknown():

@@ -1,3 +1,4 @@
+import bz2
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ from torchvision import datasets
 
 from speechada.errors import InputError
 from tests.vision_ext import image_sets
+from vision_ext.data.digits import read_usps
 from vision_ext.data.domains import canonical, read_domain
 from vision_ext.data.folders import read_classes
 from vision_ext.data.images import read_image
@@ -123,3 +125,16 @@ def test_every_file_that_cannot_be_read_or_has_no_clear_white_is_named_at_once(t
     (tmp_path / "mug/empty.png").touch()
     with pytest.raises(InputError, match=r"empty.png.*\n.*floats.tif.*\n.*twelve_bits.tif.* 3200"):
         read_classes(tmp_path, "").pixels(8, 1)
+
+
+@pytest.mark.parametrize(("black", "white"), [(-1, 1), (0, 1), (0, 255), (0, 4095)])
+def test_usps_is_read_at_any_usual_scale_or_named(black, white, tmp_path):
+    ramp = torch.arange(256)
+    line = " ".join(f"{n + 1}:{black + (white - black) * n / 255:.6f}" for n in ramp.tolist())
+    for name in ("usps.bz2", "usps.t.bz2"):
+        (tmp_path / name).write_bytes(bz2.compress(f"4 {line}".encode()))
+    if white == 4095:
+        with pytest.raises(InputError, match="pixel values from 0 to 4095"):
+            read_usps(tmp_path)
+    else:
+        assert (read_usps(tmp_path).train.content.flatten() - ramp).abs().max() <= 1

@@ -1,5 +1,6 @@
 """MNIST, USPS, SVHN and Synthetic Digits, from their publishers' files. torchvision fetches three."""
 
+import bz2
 import gzip
 import logging
 import struct
@@ -23,6 +24,7 @@ from vision_ext.data.locating import find, require
 
 logger = logging.getLogger(__name__)
 
+_RANGE_SLACK = 0.1
 _DAMAGE = OSError, EOFError, ValueError, KeyError, IndexError, AssertionError, RuntimeError
 
 
@@ -44,12 +46,7 @@ def read_usps(folder: Path) -> Domain:
 
     def part(name: str, file: str) -> Images:
         path = _present(folder, (file,), "usps", fetch)
-        with _reading(path):
-            # torchvision brings its pixels from [-1, 1] to 0 to 255, and its labels from 1 to 10 to digits.
-            data = datasets.USPS(path.parent, train=name == "train")
-        return numbered(
-            f"usps_{name}", torch.from_numpy(data.data)[:, None], torch.tensor(data.targets), path
-        )
+        return numbered(f"usps_{name}", *_libsvm(path), path)
 
     return Domain(part("train", "usps.bz2"), part("test", "usps.t.bz2"), grey=True)
 
@@ -81,6 +78,28 @@ def _idx(path: Path) -> Tensor:
             plain = Path(scratch, "plain")
             plain.write_bytes(gzip.decompress(path.read_bytes()))
         return datasets.mnist.read_sn3_pascalvincent_tensor(str(plain), strict=False)
+
+
+def _libsvm(path: Path) -> tuple[Tensor, Tensor]:
+    """USPS. Not torchvision's reader, which takes any pixels to run from -1 to 1, as the publisher's do."""
+    with _reading(path):
+        rows = [
+            line.split() for line in bz2.decompress(path.read_bytes()).decode().splitlines() if line.strip()
+        ]
+        values = torch.zeros(len(rows), 256)
+        for image, row in zip(values, rows, strict=True):
+            cells = [cell.split(":") for cell in row[1:]]  # A pixel that is not listed is 0.
+            image[[int(place) - 1 for place, _ in cells]] = torch.tensor([float(value) for _, value in cells])
+        labels = torch.tensor([int(row[0]) for row in rows])
+        low, high = float(values.min()), float(values.max())
+    for black, white in ((-1, 1), (0, 1), (0, 2), (0, 255)):
+        if abs(low - black) <= _RANGE_SLACK * (white - black) >= abs(high - white):
+            pixels = ((values - black) / (white - black) * 255).clamp(0, 255).to(torch.uint8)
+            return pixels.view(-1, 1, 16, 16), labels - 1
+    raise InputError(
+        f"{path} has pixel values from {low:g} to {high:g}, and it is not clear which is white. "
+        "Scale them from -1 to 1, or from 0 to 1 or 255."
+    )
 
 
 def _matlab(name: str, path: Path) -> Images:

@@ -16,6 +16,7 @@ from speechada.errors import InputError
 
 MAX_IMAGES = 1_000_000
 _AT_ONCE = 4096
+_DARKEST_WHITE = 32
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def numbered(name: str, pixels: Tensor, digits: Tensor, origin: Path) -> Images:
         raise InputError(f"{origin} has {len(pixels)} images for {len(digits)} labels. Get it again.")
     if digits.min() < 0 or digits.max() > 9:
         raise InputError(f"{origin} has labels that are not digits. Get it again.")
+    if pixels.dtype != torch.uint8 or pixels.max() < _DARKEST_WHITE:
+        raise InputError(
+            f"{origin} has pixel values from {pixels.min():g} to {pixels.max():g}, and should hold bytes "
+            "from 0 to 255. Scale them, or get it again."
+        )
     return Images([f"{name}_{n}" for n in range(len(digits))], list(map(str, digits.tolist())), pixels)
 
 

@@ -3,6 +3,7 @@
 import math
 import random
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -102,7 +103,8 @@ class Family(ABC, Generic[C]):
     def taught(self, card: C, splits: Sequence[Split]) -> C:
         """The card of a model that learns from these splits: it can write all their symbols."""
         transcripts = [text for split in splits for text in split.transcripts if text]
-        tokens = [*card.tokens, *map(card.as_token, sorted(card.lacking(transcripts)))]
+        written = Counter("".join(each.words or "" for split in splits for each in split.utterances))
+        tokens = [*card.tokens, *(card.as_token(each, written) for each in sorted(card.lacking(transcripts)))]
         lines = [*card.text, *map(card.units.text, transcripts)] if card.decoding.text_weight else []
         if (size := sum(map(len, lines))) > MOST_SYMBOLS:
             lines = random.Random(0).sample(lines, len(lines) * MOST_SYMBOLS // size)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.asr.families.hf_ctc.backbone import Backbone
-from speechada.asr.families.hf_ctc.hub import KINDS, read_checkpoint
+from speechada.asr.families.hf_ctc.hub import KINDS, CtcCheckpoint, read_checkpoint
 from speechada.asr.families.hf_ctc.network import AdaptedLayers
 from speechada.asr.families.hf_ctc.settings import HfCtcConfig
 from speechada.asr.families.hf_ctc.task import HfCtcTask
@@ -19,6 +19,7 @@ from speechada.asr.features import FrontEnd
 from speechada.asr.units import Units
 from speechada.audio.augment import AugmentConfig, factors_within
 from speechada.corpora.utterance import Utterance
+from speechada.text.fitting import for_alphabet
 from speechada.training.batch import Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
@@ -40,16 +41,28 @@ class HfCtcFamily(PretrainedFamily[HfCtcCard]):
 
     def __init__(self, name: str | None, config: HfCtcConfig | None, hardware: Hardware) -> None:
         super().__init__(name, config, hardware)
+        self._open(config or HfCtcConfig(frozen_share=(self._stored or HfCtcCard()).frozen_share, rank=1))
+
+    def _open(self, config: HfCtcConfig) -> None:
         stored, checkpoint = self._stored, self.checkpoint
-        config = config or HfCtcConfig(frozen_share=(stored or HfCtcCard()).frozen_share, rank=1)
-        self.backbone = Backbone(checkpoint, config, hardware)
-        units = Units("phones", "PER") if checkpoint.writes_phones else Units("characters", "WER", folds=True)
+        self.backbone = Backbone(checkpoint, config, self.hardware)
+        units = Units("characters", "WER", folds=True, rule=for_alphabet(checkpoint.tokens))
+        if checkpoint.writes_phones:
+            units = Units("phones", "PER")
         if checkpoint.tokenizer is None:
             units = Units("characters", "CER")
-        tokens = checkpoint.tokens if name else []
+        tokens = checkpoint.tokens if self.name else []
         self.card = replace(stored or HfCtcCard(units=units), tokens=tokens, frozen_share=config.frozen_share)
 
-    _read_whole = staticmethod(read_checkpoint)
+    @classmethod
+    def _read_whole(cls, name: str, variant: str | None) -> CtcCheckpoint:
+        return read_checkpoint(name, variant)
+
+    def set_language(self, language: str | None, sample: Sequence[np.ndarray]) -> None:
+        """MMS has a head and adapters for each language. Other models are told none."""
+        if language and self.checkpoint.has_languages and not self._stored:
+            self._reopen(language)
+            self._open(self.backbone.config)
 
     @property
     def digest(self) -> str:
@@ -64,7 +77,9 @@ class HfCtcFamily(PretrainedFamily[HfCtcCard]):
             return self.features(samples, warps or [float(factors_within(list(limits), draw))]).half()
 
         key = [self.backbone.front_digest, self.hardware.precision, list(warps), list(map(float, limits))]
-        return FrontEnd(key, compute, by_id=list(limits) != [1, 1])
+        return FrontEnd(
+            key, compute, by_id=list(limits) != [1, 1], in_threads=self.hardware.device.type == "cpu"
+        )
 
     def task(self, card: HfCtcCard, augment: AugmentConfig, transcripts: Sequence[Label]) -> Task:
         return HfCtcTask(self.backbone, card.tokens, augment, transcripts)

@@ -4,9 +4,11 @@ import json
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -43,6 +45,10 @@ class CtcCheckpoint(Checkpoint):
     def writes_phones(self) -> bool:
         return "Phoneme" in type(self.tokenizer).__name__
 
+    @property
+    def has_languages(self) -> bool:
+        return bool(getattr(self.tokenizer, "target_lang", None))
+
     def weights(self) -> Mapping[str, Tensor]:
         return self.model.state_dict()
 
@@ -60,7 +66,7 @@ class CtcCheckpoint(Checkpoint):
         return [self.model, self.extractor, self.tokenizer or _new_tokenizer([], phones=False)]
 
 
-def read_checkpoint(name: str) -> CtcCheckpoint:
+def read_checkpoint(name: str, language: str | None = None) -> CtcCheckpoint:
     with loading(name, "a Hugging Face CTC model") as transformers:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         _check_config(config)
@@ -94,11 +100,46 @@ def read_checkpoint(name: str) -> CtcCheckpoint:
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 name, trust_remote_code=False, do_phonemize=False
             )
+            if language:
+                _choose_language(model, tokenizer, language)
             if tokenizer.pad_token_id is None or len(tokenizer) < model.lm_head.out_features:
                 raise InputError("its tokenizer does not name every output. Copy vocab.json with the model.")
     for key in missing:
         nn.init.zeros_(model.get_parameter(key))  # Left random, it would change an export's bytes.
-    return CtcCheckpoint(model.eval().requires_grad_(False), extractor, tokenizer)
+    checkpoint = CtcCheckpoint(model.eval().requires_grad_(False), extractor, tokenizer)
+    if tokenizer is not None:
+        _find_blank(checkpoint)
+        # A processor's word language model is not read, so a saved copy must not ask for it.
+        tokenizer.init_kwargs.pop("processor_class", None)
+        for part in (extractor, tokenizer):
+            part._processor_class = None
+    return checkpoint
+
+
+def _choose_language(model: Any, tokenizer: Any, language: str) -> None:
+    if language not in tokenizer.vocab:
+        near = get_close_matches(language, tokenizer.vocab, 5, 0.4) or list(tokenizer.vocab)[:5]
+        raise InputError(
+            f"it has no language {language!r}. Give its ISO 639-3 code, such as {', '.join(near)}."
+        )
+    tokenizer.set_target_lang(language)
+    tokenizer.init_kwargs["target_lang"] = language
+    model.load_adapter(language, use_safetensors=True)
+
+
+@torch.no_grad()
+def _find_blank(checkpoint: CtcCheckpoint) -> None:
+    """fairseq's blank is `<s>`, and some conversions do not say so. The blank is what fills a pause."""
+    model, extractor, tokenizer = checkpoint.model, checkpoint.extractor, checkpoint.tokenizer
+    start = tokenizer.bos_token_id
+    if start is None or start == tokenizer.pad_token_id or start >= model.lm_head.out_features:
+        return
+    hiss = np.random.default_rng(0).normal(0, 1e-3, SAMPLE_RATE // 2).astype(np.float32)
+    inputs = extractor(hiss, sampling_rate=SAMPLE_RATE, return_tensors="pt")[extractor.model_input_names[0]]
+    with torch.random.fork_rng(devices=[]):  # Its layer drop draws numbers even in eval mode.
+        share = model(inputs).logits.softmax(-1)[..., start].mean()
+    if model.config.pad_token_id == start or share > 0.5:
+        tokenizer.pad_token, model.config.pad_token_id = tokenizer.bos_token, start
 
 
 def _check_config(config: Any) -> None:

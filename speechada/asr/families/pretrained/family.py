@@ -32,6 +32,8 @@ class PretrainedCard(Card):
     base: str | None = None
     """If the folder holds only adapters, the Hub name or the folder of the model that they change."""
     base_fingerprint: str = ""
+    base_variant: str | None = None
+    """Which of the base's sets of weights they change, where it has one for each language."""
 
     @property
     def input_moments(self) -> list[list[float]]:
@@ -53,14 +55,18 @@ class PretrainedFamily(Family[P]):
     def __init__(self, name: str | None, config: Any, hardware: Hardware) -> None:
         super().__init__(name, config, hardware)
         self.origin: str = name or config.checkpoint
-        self.checkpoint = self._read(self.origin)
-        self._fingerprint = self.checkpoint.fingerprint()
+        self._reopen(None)
         stored = self.stored_card(name) if name else None
-        self._stored = stored and replace(stored, base=None, base_fingerprint="")
+        self._stored = stored and replace(stored, base=None, base_fingerprint="", base_variant=None)
+
+    def _reopen(self, variant: str | None) -> None:
+        self._variant = variant
+        self.checkpoint = self._read(self.origin, variant)
+        self._fingerprint = self.checkpoint.fingerprint()
 
     @classmethod
     @abstractmethod
-    def _read_whole(cls, name: str) -> Checkpoint: ...
+    def _read_whole(cls, name: str, variant: str | None) -> Checkpoint: ...
 
     @abstractmethod
     def _network(self, card: P) -> nn.Module:
@@ -102,7 +108,7 @@ class PretrainedFamily(Family[P]):
         return hashlib.sha256(self.digest.encode() + save(changes_of(network))).hexdigest()
 
     def in_adapters(self, card: P) -> P:
-        return replace(card, base=self.origin, base_fingerprint=self._fingerprint)
+        return replace(card, base=self.origin, base_fingerprint=self._fingerprint, base_variant=self._variant)
 
     def write(self, folder: Path, card: P, network: nn.Module) -> None:
         changes = self._changes(unwrapped(network)[0])
@@ -110,23 +116,23 @@ class PretrainedFamily(Family[P]):
             (folder / ADAPTERS).write_bytes(save(changes))
         else:
             # Read again, since the networks share the weights that were read first.
-            merged = self._read(self.origin)
+            merged = self._read(self.origin, self._variant)
             merged.change(changes, card)
             merged.save(folder)
         if discriminators := _discriminators(network):
             save_weights(discriminators, folder / _SUMMED)
 
     @classmethod
-    def _read(cls, name: str, through: tuple[str, ...] = ()) -> Any:
+    def _read(cls, name: str, variant: str | None, through: tuple[str, ...] = ()) -> Any:
         card = cls.stored_card(name)
         if not card or not card.base:
-            return cls._read_whole(name)
+            return cls._read_whole(name, variant)
         lead = f"{name} holds only adapters for {card.base}"
         if card.base in through or not is_pretrained(card.base):
             raise InputError(
                 f"{lead}, which is no longer there. Restore it, or use the run's `model` folder."
             )
-        checkpoint = cls._read(card.base, (*through, name))
+        checkpoint = cls._read(card.base, card.base_variant, (*through, name))
         if checkpoint.fingerprint() != card.base_fingerprint:
             raise InputError(f"{lead}, which has changed since. Restore it, or use the run's `model` folder.")
         try:

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.asr.families.family import Guess, SpectrogramFamily
+from speechada.asr.families.pretrained.checkpoint import Checkpoint
 from speechada.asr.families.pretrained.family import PretrainedFamily
 from speechada.asr.families.pretrained.lora import changes_of
 from speechada.asr.families.whisper.backbone import Backbone
@@ -51,8 +52,6 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
     time_stride = STRIDE
     longest_seconds = SECONDS
 
-    _read_whole = staticmethod(read_checkpoint)
-
     def __init__(self, name: str | None, config: WhisperConfig | None, hardware: Hardware) -> None:
         super().__init__(name, config, hardware)
         self.config = config or WhisperConfig(rank=1)
@@ -63,6 +62,10 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         self.log_mel = LogMel(self.checkpoint.extractor.mel_filters)
         self.centres = self.log_mel.centres
         self.backbone = Backbone(self.checkpoint.network, self.config.rank, hardware)
+
+    @classmethod
+    def _read_whole(cls, name: str, variant: str | None) -> Checkpoint:
+        return read_checkpoint(name)
 
     @classmethod
     def has_frame_logits(cls, config: WhisperConfig, name: str | None) -> bool:

@@ -26,14 +26,15 @@ class Lessons:
 
     def label(self, text: str) -> Label:
         lead = "" if self.card.language in UNSPACED and not self.card.foreign else " "
-        return self.vocabulary.encode(lead + " ".join(text.split()))
+        return self.vocabulary.encode(lead + " ".join(self.card.units.rule.without_tags(text).split()))
 
     def as_written(self, split: Split) -> list[Label | None]:
         return [self.label(text) if text else None for text in texts_of(split)]
 
     def prepared(self, split: Split, data: Dataset, guess: Guess, log_mel: LogMel) -> Dataset:
         """`data` in the model's style, with the examples that rehearse timestamps and silence."""
-        texts = {item: text for item, text in enumerate(texts_of(split)) if text}
+        rule = self.card.units.rule
+        texts = {item: rule.without_tags(text) for item, text in enumerate(texts_of(split)) if text}
         labels = list(data.labels)
         if (
             texts
@@ -41,7 +42,7 @@ class Lessons:
             and not self.card.foreign
             and not has_style([*texts.values()])
         ):
-            for item, text in zip(texts, restyled([*texts.values()], guess([*texts])), strict=True):
+            for item, text in zip(texts, restyled([*texts.values()], guess([*texts]), rule), strict=True):
                 if len(label := self.label(text)) <= self.vocabulary.room:
                     labels[item] = label
         known = {item: label for item, label in enumerate(labels) if label}

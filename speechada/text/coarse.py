@@ -1,4 +1,7 @@
-"""The one normaliser for transcripts in words or characters."""
+"""A coarse form of text, for matching names and words loosely.
+
+It is also the text rule of the models and runs of format 1, so what it does must never change.
+"""
 
 import unicodedata
 
@@ -13,7 +16,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
 
 
-def normalise(text: str) -> str:
+def words(text: str) -> str:
     """Lower-case words with single spaces between them, in any script.
 
     Letters, combining marks, digits and symbols (`$`, `+`) are kept. Punctuation becomes a space, except
@@ -31,5 +34,4 @@ def normalise(text: str) -> str:
         character if character in f"'{_JOINERS}" or unicodedata.category(character)[0] in "LMNS" else " "
         for character in visible
     )
-    words = (word.strip(f"'{_JOINERS}") for word in spaced.split())
-    return " ".join(word for word in words if word)
+    return " ".join(filter(None, (word.strip(f"'{_JOINERS}") for word in spaced.split())))

@@ -1,0 +1,98 @@
+"""What the text rule does to a corpus, so that nothing is lost in silence."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from speechada.text.rule import TextRule
+
+_OPENS = regex.compile(r"[\p{Ps}\p{Pi}\p{Pf}\p{Dash}\p{Cf}\"¿¡….,]")
+_CLOSES = regex.compile(r"[\p{Pe}\p{Pi}\p{Pf}\p{Dash}\p{Cf}\p{Terminal_Punctuation}\"…]")
+_SHOWN = 8
+_EXAMPLE_LENGTH = 40
+
+
+@dataclass
+class Change:
+    kind: str
+    """`case`, `tag`, `apostrophe` or `removed`."""
+    character: str
+    """The one that is removed."""
+    before: str
+    after: str
+    count: int = 0
+    suspect: bool = False
+    """Whether it stands where punctuation does not, and so may be a letter."""
+
+    @property
+    def name(self) -> str:
+        names = {"case": "lower case", "tag": "tag left out", "apostrophe": "plain apostrophe"}
+        return names.get(self.kind) or f"{self.character!r} removed"
+
+
+def changes(rule: TextRule, texts: Sequence[str]) -> list[Change]:
+    """Each kind of change with an example, the commonest first."""
+    found: dict[tuple[str, str], Change] = {}
+    tags = Counter(tag for text in texts for tag in rule.tags(text))
+    tokens = Counter(token for text in texts for token in rule.without_tags(text).split())
+    each = [Change("tag", "", tag, "", count) for tag, count in tags.items()]
+    for change in (*each, *(c for token, count in tokens.items() for c in _of(rule, token, count))):
+        total = found.setdefault((change.kind, change.character), change)
+        if total is not change:
+            total.count += change.count
+            if change.suspect and not total.suspect:
+                total.before, total.after, total.suspect = change.before, change.after, True
+    return sorted(found.values(), key=lambda change: -change.count)
+
+
+def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str, str]:
+    """By kind, what a user should hear before training on these transcripts or trusting a score."""
+    said = {}
+    if lost := [change for change in changes(rule, texts) if change.suspect]:
+        listed = "; ".join(f"{c.character!r}, as in {c.before} (count {c.count})" for c in lost[:_SHOWN])
+        said["lost_marks"] = (
+            f"The text rule removes marks that may be letters: {listed}. "
+            f"If they are, name them with {how_to_keep}."
+        )
+    # Only a word with no letters is a number. Digits beside letters may be tones.
+    numbers = [w for text in texts for w in rule(text).split() if regex.fullmatch(r"\P{L}*\d\P{L}*", w)]
+    if numbers:
+        said["digits"] = (
+            f"The transcripts have numbers in digits, such as {numbers[0][:_EXAMPLE_LENGTH]} "
+            f"(count {len(numbers)}). Digits are not speech: write them as they were said."
+        )
+    return said
+
+
+def _of(rule: TextRule, token: str, count: int) -> Iterator[Change]:
+    token, after = unicodedata.normalize("NFC", token), rule(token)
+    if after == token:
+        return
+    example = token[:_EXAMPLE_LENGTH], after[:_EXAMPLE_LENGTH]
+    if (lowered := rule.lower(token)) != token:
+        yield Change("case", "", *example, count)
+    gone = Counter(lowered) - Counter(after)
+    if curled := min(after.count("'") - lowered.count("'"), gone["’"] + gone["‘"]) > 0:
+        yield Change("apostrophe", "", *example, count)
+    for character, times in gone.items():
+        if not (curled and character in "’‘"):
+            yield Change(
+                "removed", character, *example, count * times, _is_suspect(character, lowered, after)
+            )
+
+
+def _is_suspect(character: str, token: str, after: str) -> bool:
+    letters = [place for place, each in enumerate(token) if each.isalnum()]
+    if not letters or " " in after:
+        return False
+    head, inside, tail = token[: letters[0]], token[letters[0] : letters[-1]], token[letters[-1] :]
+    if character in inside and character.isascii():
+        return character not in ".,"
+    if character in "'’":
+        return (character in head) != (character in tail)
+    return (character in head and not _OPENS.match(character)) or (
+        character in tail and not _CLOSES.match(character)
+    )

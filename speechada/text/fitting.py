@@ -1,0 +1,48 @@
+"""What a corpus and a model's alphabet say about an orthography, beyond what Unicode knows."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import regex
+
+from speechada.text.rule import TextRule
+
+_DOTLESS_SHARE = 0.05
+"""Turkish writes over a third of its i's as `ı` or `İ`. A Turkish name in English text stays far below."""
+_INNER_CAPITALS_SHARE = 0.15
+"""Of words. Irish and Zulu, whose capitals may follow a prefix, have a few in a hundred."""
+_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{M}*\p{Lu}")
+_OF_SENTENCES = regex.compile(r"[\p{Terminal_Punctuation}¿¡…]")
+_AROUND_WORDS = regex.compile(r"[\p{Quotation_Mark}\p{Dash}\p{Ps}\p{Pe}]")
+
+
+def keeping(rule: TextRule, characters: Iterable[str]) -> TextRule:
+    return replace(rule, keep="".join(sorted({*rule.keep, *"".join(characters)} - {" "})))
+
+
+def for_alphabet(tokens: Sequence[str]) -> TextRule:
+    """The rule of a stranger's CTC head, which writes these tokens.
+
+    A letter that it has in both cases is two letters. Such a head writes a transliteration, in which quotes
+    and brackets are letters too. In any other head they are left over from its training text.
+    """
+    single = {token for token in tokens if len(token) == 1}
+    capitals = {each for each in single if each.lower() != each and each.lower() in single}
+    marks = {each for each in single if not each.isalnum() and not _OF_SENTENCES.match(each)}
+    return keeping(TextRule(), capitals | {m for m in marks if capitals or not _AROUND_WORDS.match(m)})
+
+
+def fitted(rule: TextRule, *corpora: Sequence[str]) -> TextRule:
+    """`rule`, with the letter case of each corpus's transcripts taken into account."""
+    for texts in corpora if rule.kind == "unicode" else ():
+        words = [word for text in texts for word in rule.without_tags(text).split()]
+        letters = Counter("".join(words))
+        if letters["ı"] + letters["İ"] > _DOTLESS_SHARE * sum(letters[each] for each in "iIıİ"):
+            rule = replace(rule, dotless_i=True)
+        # Capitals that are common inside words are letters of their own, as in X-SAMPA or Buckwalter.
+        if sum(bool(_INNER_CAPITAL.search(word)) for word in words) > max(
+            2, _INNER_CAPITALS_SHARE * len(words)
+        ):
+            rule = keeping(rule, filter(str.isupper, letters))
+    return replace(rule, settled=True)

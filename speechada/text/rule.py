@@ -1,0 +1,150 @@
+"""The text rule: what becomes of a transcript before it is taught or scored.
+
+It is built from Unicode's properties and changes as little as it can, since an orthography is its users'.
+What Unicode cannot tell, such as a colon that marks a long vowel, the user, the corpus or the model's
+alphabet says (see `fitting`).
+"""
+
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+
+from speechada.text import coarse
+from speechada.text.scripts import UNSPACED
+
+KINDS = ("unicode", "none", "format_1")
+"""`none` only evens out the spaces. `format_1` is the rule of the models and runs of that format."""
+
+_SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
+_TAG = regex.compile(
+    rf"""(?<!{_SPACED_LETTER}|\() (?:
+        \[[^\[\]]{{1,40}}\] | \{{[^{{}}]{{1,40}}\}} | <[^<>\s][^<>]{{0,39}}(?<!\s)>
+        | \([\p{{L}}\p{{M}}_\-]+\) | \+\+[^\s+]+\+\+
+    ) (?!{_SPACED_LETTER})""",
+    regex.VERBOSE | regex.V1,
+)
+_JOINERS = "\u200c\u200d\u180e"
+"""Invisible, but part of the spelling in Persian, the Indic scripts and Mongolian."""
+_INVISIBLE = regex.compile(rf"[\p{{Cf}}--[{_JOINERS}\u200b]]", regex.V1)
+# Private and unassigned characters are letters of scripts that Unicode does not have yet. The last is
+# Hebrew's geresh, which changes the letter before it.
+_LETTER = regex.compile(r"[\p{L}\p{M}\p{N}\p{S}\p{Co}\p{Cn}׳]")
+_BETWEEN_WORDS = regex.compile(
+    r"[,;…\u200b\p{Cc}[\p{Dash}--\p{Hyphen}--־][\p{Terminal_Punctuation}--\p{ASCII}]]", regex.V1
+)
+# The last three are Armenian's marks of emphasis, exclamation and question, which stand inside a word.
+_OF_SENTENCES = regex.compile(r"[\p{Terminal_Punctuation}\p{Quotation_Mark}\p{Ps}\p{Pe}¿¡՛՜՞]")
+_AFTER_LETTERS = regex.compile(f"[{_JOINERS}]+")
+_AFTER_DIGITS = regex.compile("[%‰‱٪]")
+_UNSPACED = regex.compile(UNSPACED, regex.V1)
+_SPACE_IN_UNSPACED = regex.compile(rf"(?<={UNSPACED}) | (?={UNSPACED})", regex.V1)
+_HEBREW = regex.compile(r"\p{Word_Break=Hebrew_Letter}{2}")
+_APOSTROPHES = "'’‘"
+
+
+@dataclass(frozen=True)
+class TextRule:
+    kind: str = KINDS[0]
+    keep: str = ""
+    """Characters that stay as they are: punctuation and capitals that are letters in their own right."""
+    dotless_i: bool = False
+    """Whether `I` is the capital of `ı`, as in Turkish."""
+    drops_tags: bool = True
+    settled: bool = False
+    """Whether it has been fitted to a corpus. A stranger's model has not met one."""
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS or not isinstance(self.keep, str):
+            raise ValueError(f"a text rule has a kind of {', '.join(KINDS)}, and keeps a string")
+
+    def __call__(self, text: str) -> str:
+        """Words with single spaces between them. Applying it twice changes nothing more."""
+        if self.kind == "format_1":
+            return coarse.words(self.without_tags(text))
+        if self.kind == "none":
+            return " ".join(text.split())
+        # Taking a character out may uncover a tag, or bring a letter and its accent together.
+        while (tidied := self._tidied(text)) != text:
+            text = tidied
+        return text
+
+    def tags(self, text: str) -> list[str]:
+        """Notes such as `[noise]`, which nobody said. A bracket that is kept is a letter, and opens none."""
+        return [tag for tag in _TAG.findall(text) if self._is_tag(tag)]
+
+    def without_tags(self, text: str) -> str:
+        return _TAG.sub(lambda tag: " " if self._is_tag(tag[0]) else tag[0], text)
+
+    def lower(self, text: str) -> str:
+        if self.kind != "unicode":
+            return coarse.fold(text) if self.kind == "format_1" else text
+        text = unicodedata.normalize("NFC", text)
+        return unicodedata.normalize("NFC", "".join(self._lower(text, place) for place in range(len(text))))
+
+    def characters(self, text: str) -> str:
+        """What a CER counts. In a script without spaces, those that someone typed are no part of it."""
+        return _SPACE_IN_UNSPACED.sub("", text) if self.kind == "unicode" else text
+
+    def _is_tag(self, tag: str) -> bool:
+        return self.drops_tags and self.kind != "none" and not {tag[0], tag[-1]} & set(self.keep)
+
+    def _tidied(self, text: str) -> str:
+        return " ".join(word for token in self.without_tags(text).split() for word in _words(self, token))
+
+    def _lower(self, text: str, place: int) -> str:
+        letter = text[place]
+        if letter in self.keep:
+            return letter
+        if letter == "İ" or (letter == "I" and self.dotless_i):
+            return "i" if letter == "İ" else "ı"
+        if letter == "Σ":  # Its small form depends on whether it ends the word.
+            return (
+                "ς"
+                if text[place - 1 : place].isalpha() and not text[place + 1 : place + 2].isalpha()
+                else "σ"
+            )
+        # Cherokee's usual letters are its capitals, which is why Unicode folds towards them.
+        return letter.casefold() if letter.casefold().isupper() else letter.lower()
+
+
+FORMAT_1 = TextRule("format_1", drops_tags=False, settled=True)
+
+
+@lru_cache(maxsize=2**16)
+def _words(rule: TextRule, token: str) -> tuple[str, ...]:
+    """Of text that has no spaces. Each run of punctuation is judged by the letters on its two sides."""
+    visible = _INVISIBLE.sub(lambda found: found[0] * (found[0] in rule.keep), token)
+    written, marks, before = [], "", ""
+    for character in rule.lower(visible):
+        if character in rule.keep or _LETTER.match(character):
+            written += [_stays(before, marks, character), character] if marks else [character]
+            marks, before = "", character
+        elif character in _APOSTROPHES and "'" in rule.keep:  # An editor curled it.
+            written += [_stays(before, marks, "'"), "'"]
+            marks, before = "", "'"
+        else:
+            marks += character
+    return tuple("".join([*written, _stays(before, marks, "")]).split())
+
+
+def _stays(before: str, marks: str, after: str) -> str:
+    """What is left of `marks` between two letters, either of which is empty at a word's edge."""
+    if before and (attached := (_AFTER_DIGITS if before.isdigit() else _AFTER_LETTERS).match(marks)):
+        return attached[0] + _between(before, marks[attached.end() :], after)
+    return _between(before, marks, after)
+
+
+def _between(before: str, marks: str, after: str) -> str:
+    if not before or not after:
+        return ""
+    if len(marks) == 1 and before.isdigit() and after.isdigit():
+        return marks
+    if _BETWEEN_WORDS.search(marks) or "--" in marks or ".." in marks:
+        return "" if _UNSPACED.match(before) or _UNSPACED.match(after) else " "
+    if marks == '"' and _HEBREW.match(before + after):
+        return marks
+    if len(marks) == 1 and marks in _APOSTROPHES:
+        return "'"
+    return _OF_SENTENCES.sub("", marks)
