@@ -72,9 +72,13 @@ def test_a_long_recording_loses_nothing_at_its_cuts(trained_run, test_set, tmp_p
 @pytest.mark.parametrize(
     ("file", "spoil", "cause"),
     [
-        ("model.json", lambda data: data.replace(b'"format": 1', b'"format": 9'), "Upgrade speechada"),
+        ("model.json", lambda data: data.replace(b'"format": ', b'"format": 9'), "Upgrade speechada"),
         ("model.json", lambda data: data[:50], "Cannot read"),
-        ("model.json", lambda data: data.replace(b'"kind"', b'"_target_"', 1), "_target_"),
+        (
+            "model.json",
+            lambda data: data.replace(b'"kind"', b'"_target_": "os.system", "kind"', 1),
+            "_target_",
+        ),
         ("model.safetensors", lambda data: data[:500], "copy the whole model folder again"),
     ],
 )

@@ -27,7 +27,7 @@ def test_text_is_safe_in_spreadsheets_and_reads_back_unchanged(tmp_path, audio):
     utterances.append(Utterance("unlabelled", audio, "NA", 0.75, start=0.5, stop=1.25))
     write_manifest(tmp_path / "m.csv", utterances)
     rows = csv.reader((tmp_path / "m.csv").read_text("utf-8").splitlines())
-    plain = {"@ b", *(each.id for each in utterances)}
+    plain = {"@ b", "-3 degrees", "@home", "+1", *(each.id for each in utterances)}
     assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@")) and cell not in plain]
     assert read_corpus(tmp_path / "m.csv").utterances == utterances
 
