@@ -33,8 +33,7 @@ def atomic(path: Path) -> Iterator[Path]:
         # One with another file's name came from reading that file.
         if error.filename and PARTIAL not in os.fspath(error.filename):
             raise
-        cure = "Make room or allow writing there, and repeat the command"
-        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {cure}") from error
+        raise unwritable(path, error) from error
     finally:
         remove(scratch)
 
@@ -53,3 +52,10 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def unwritable(path: Path, error: OSError) -> OSError:
+    if str(error.strerror).startswith("Cannot write"):  # A file inside this folder has been named already.
+        return OSError(error.errno, f"Cannot write {path}: {str(error.strerror).rpartition(': ')[2]}")
+    cure = "Make room or allow writing there, and repeat the command"
+    return OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {cure}")

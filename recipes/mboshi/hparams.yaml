@@ -22,7 +22,7 @@ adapt:
   target_batch_size: 8
   labelled_repeats: 2
   optimizer: muon
-  lr: 4.0e-3
+  lr: 1.2e-3
   clip: 5
   averaging: 0.98
 

@@ -60,7 +60,7 @@ BASELINE_SETTINGS = {"augment.source_warp": [0.85, 1.2]}
 _NEW_HEAD = {
     "model.rank": 64,
     "adapt.optimizer": "muon",
-    "adapt.lr": 4e-3,
+    "adapt.lr": 1.2e-3,
     "adapt.clip": 5,
     "adapt.averaging": 0.98,
     "decoding.text_weight": 0.3,

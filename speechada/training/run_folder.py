@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from speechada.errors import InputError
-from speechada.files import PARTIAL, remove, write_json, write_text
+from speechada.files import PARTIAL, remove, unwritable, write_json, write_text
 from speechada.text.printing import printable
 
 _OUR_FOLDERS = ("checkpoints", "model", "source_model", "test", "illustrations")
@@ -65,8 +65,7 @@ class RunFolder:
         level = logger.level
         handler: logging.Handler = logging.NullHandler()
         if self.writes:
-            handler = logging.FileHandler(self.path / "train_log.txt", encoding="utf-8")
-            handler.setFormatter(_PlainFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+            handler = _LogFile(self.path / "train_log.txt")
         logger.addHandler(handler)
         logger.setLevel(logging.INFO if self.writes else logging.ERROR)
         try:
@@ -126,9 +125,24 @@ class RunFolder:
             write_text(self.path / "metrics.jsonl", "".join(lines))
 
 
-class _PlainFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(super().format(record))
+class _LogFile(logging.Handler):
+    """`FileHandler` would print a traceback for each line that a full disk refuses."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+        self._append("")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._append(printable(self.format(record)) + "\n")
+
+    def _append(self, text: str) -> None:
+        try:
+            with self.path.open("a", encoding="utf-8", errors="backslashreplace") as file:
+                file.write(text)
+        except OSError as error:
+            raise unwritable(self.path, error) from error
 
 
 def _parsed(path: Path, parse: Callable[[str], Any]) -> Any:

@@ -10,9 +10,14 @@ import numpy as np
 import pytest
 import torch
 
+from speechada.asr.families.registry import open_model
+from speechada.asr.model_folder import save_model
 from speechada.audio.writing import write_wav
+from speechada.files import PARTIAL
 from speechada.training.checkpoints import load_checkpoint, save_checkpoint
+from speechada.training.hardware import Hardware
 from tests import tiny
+from tests.asr.test_hf_ctc import write_model
 
 
 def test_repeating_a_run_mends_or_names_each_lost_or_truncated_file(tiny_demo, cli, tmp_path):
@@ -45,9 +50,9 @@ def test_repeating_a_run_mends_or_names_each_lost_or_truncated_file(tiny_demo, c
 
 
 @contextmanager
-def small_disk():
+def small_disk(room=10_000):
     limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
         yield
     finally:
@@ -68,3 +73,20 @@ def test_audio_that_does_not_fit_names_its_path(tmp_path):
     with small_disk(), pytest.raises(OSError, match=f"Cannot write {tmp_path / 'a.wav'}: the disk is full"):
         write_wav(tmp_path / "a.wav", [np.zeros(16000)])
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("room", [100, 2_500, 50_000])
+def test_a_run_on_a_full_disk_names_the_file_and_goes_on_when_there_is_room(
+    room, tiny_demo, tiny_splits, cli, tmp_path
+):
+    words = ["train", "demo", *tiny.words(tiny_demo | {"method": "fine_tune", "output_folder": tmp_path})]
+    with small_disk(room):
+        status, _, log = cli(*words)
+    assert status == 2 and "Cannot write /" in log and "Traceback" not in log
+    assert cli(*words)[0] == 0 and not list(tmp_path.rglob(f"*{PARTIAL}"))
+
+
+def test_merged_weights_that_do_not_fit_name_their_folder(tmp_path):
+    family = open_model(write_model(tmp_path / "start"), Hardware(torch.device("cpu")))
+    with small_disk(), pytest.raises(OSError, match=f"Cannot write {tmp_path / 'model'}: File too large"):
+        save_model(tmp_path / "model", family, family.card, family.load(family.card), {}, None)

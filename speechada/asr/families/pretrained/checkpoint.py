@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,7 +32,12 @@ class Checkpoint(ABC):
 
     def save(self, folder: Path) -> None:
         for part in self.parts():
-            part.save_pretrained(folder)
+            try:
+                part.save_pretrained(folder)
+            except Exception as error:  # safetensors and tokenizers give the system's error only as text.
+                if found := re.search(r"\(os error (\d+)\)", str(error)):
+                    raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+                raise
         for path in folder.glob("*.safetensors"):  # safetensors makes files that only their owner can read.
             shutil.copymode(folder / "config.json", path)
 
