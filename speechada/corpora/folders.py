@@ -30,7 +30,7 @@ _TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
 _SECONDS = r"-?\d+(?:[.,]\d+)?"
 _AUDACITY_LABEL = re.compile(rf"(?:\d+[.,]\d+\t\d+[.,]\d+(?:\t(.*))?|\\\t{_SECONDS}\t{_SECONDS})")
 """A label may be empty, and a line that starts with a backslash gives its frequencies."""
-_TIMES = re.compile(r"\d+[.,]\d+\s+\d+[.,]\d+\s")
+_TIMES = re.compile(r'("?\d+[.,]\d+(e[+-]?\d+)?"?[\s,;|]+){2}', re.IGNORECASE)
 
 
 def is_audio(path: Path) -> bool:
@@ -136,7 +136,7 @@ def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
         return "words", " ".join(" ".join(spoken).split())
     if timed and len(lines) > 1:
         return "phones", " ".join(labels)
-    if lines and 2 * sum(bool(_TIMES.match(line)) for line in lines) > len(lines):
+    if lines and 2 * sum(bool(_TIMES.match(line)) for line in lines) >= len(lines):
         raise InputError(
             f"{path} has times before its text, and is not in Audacity's format (START, END and LABEL, "
             "with tabs between them); keep only the words"

@@ -12,6 +12,7 @@ from speechada.text.fitting import fitted
 from speechada.text.rule import TextRule
 
 _SYMBOLS_SHOWN = 80
+_WHISPER_SECONDS = 30
 
 
 def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
@@ -23,6 +24,12 @@ def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
     of_text = warnings(rule, texts, "--keep here, and with text.keep= in a run")
     problems = corpus.problems + [
         Problem(str(corpus.path), "", *each, fatal=False) for each in of_text.items()
+    ]
+    message = f"Whisper trains on {_WHISPER_SECONDS} s at most; cut it with start and stop columns"
+    problems += [
+        Problem(each.origin, each.id, "long", message, fatal=False)
+        for each in utterances
+        if round(each.duration, 2) > _WHISPER_SECONDS
     ]
     return {
         "utterances": len(utterances),

@@ -8,7 +8,7 @@ from speechada.scoring.errors import Score
 
 def figures(score: Score, metric: str, convention: str, bare: bool = False) -> dict[str, Any]:
     """As `--json` prints them. `bare` adds the rate without diacritics."""
-    more = {"error_rate_without_diacritics": without_diacritics(score).error_rate} if bare else {}
+    more = {"error_rate_without_diacritics": without_diacritics(score, metric).error_rate} if bare else {}
     return score.summary(metric) | {"convention": convention} | more
 
 
@@ -23,5 +23,5 @@ def describe(score: Score, metric: str, convention: str = "", bare: bool = False
     }
     headline = f"{metric} {score.error_rate:.2f}%" + (f" ({convention})" if convention else "")
     if bare:
-        headline += f"\n{metric} {without_diacritics(score).error_rate:.2f}% without diacritics"
+        headline += f"\n{metric} {without_diacritics(score, metric).error_rate:.2f}% without diacritics"
     return "\n".join([headline, *(f"  {name:<16} {count:>8}" for name, count in rows.items())])

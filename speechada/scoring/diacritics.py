@@ -7,16 +7,23 @@ import regex
 
 from speechada.scoring.errors import Score, score
 
-# The vowel signs of the Indic scripts are marks too, but Unicode does not call them diacritics.
 _DIACRITIC = regex.compile(
-    r"[[\p{Diacritic}&&[\p{M}\p{Sk}]]--\p{Canonical_Combining_Class=Virama}]", regex.V1
+    r"""(?<=\p{L}\p{M}*) (?<![иИ](?=\u0306))  # Russian й is a letter of its own.
+        # Indic vowel signs are no diacritics to Unicode. Viramas and the voicing of kana are none to us.
+        [[\p{Diacritic}&&\p{M}]--\p{ccc=Virama}--\p{ccc=Kana_Voicing}]
+    | (?<=\p{L}\p{M}*) [0-9]+ | [⁰¹²³⁴-⁹˥-˩ˇˉˊˋ˙꜀-ꜟ]  # Tones as numbers, bars and arrows.
+    """,
+    regex.VERBOSE | regex.V1,
 )
 
 
-def without_diacritics(marked: Score) -> Score:
+def without_diacritics(marked: Score, metric: str) -> Score:
+    """`metric` says whether its tokens are characters, which are judged by the letter before them."""
+
     def bare(tokens: Sequence[str]) -> list[str]:
-        stripped = (_DIACRITIC.sub("", unicodedata.normalize("NFD", token)) for token in tokens)
-        return [unicodedata.normalize("NFC", token) for token in stripped if token]
+        text = unicodedata.normalize("NFD", ("" if metric == "CER" else " ").join(tokens))
+        text = unicodedata.normalize("NFC", _DIACRITIC.sub("", text))
+        return list(text) if metric == "CER" else text.split()
 
     items = marked.alignments.items()
     return score(

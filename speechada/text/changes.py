@@ -8,9 +8,18 @@ from dataclasses import dataclass
 import regex
 
 from speechada.text.rule import TextRule
+from speechada.text.scripts import is_unspaced
 
-_OPENS = regex.compile(r"[\p{Ps}\p{Pi}\p{Pf}\p{Dash}\p{Cf}\"¿¡….,]")
-_CLOSES = regex.compile(r"[\p{Pe}\p{Pi}\p{Pf}\p{Dash}\p{Cf}\p{Terminal_Punctuation}\"…]")
+_OPENS = regex.compile(r"[\p{Ps}\p{Cf}\p{Quotation_Mark}¿¡….,—–]")
+_CLOSES = regex.compile(r"[\p{Pe}\p{Cf}\p{Quotation_Mark}\p{Terminal_Punctuation}…—–]")
+_QUOTE_OPENS = regex.compile(r"(?<!\S)\p{P}*?\p{Quotation_Mark}")
+_QUOTE_CLOSES = regex.compile(r"\p{Quotation_Mark}\p{P}*(?!\S)")
+_INITIALS = regex.compile(r"(\p{L}\.)+\p{L}")
+_OTHER_FORM = regex.compile(
+    r"[ـ[\p{L}&&[\p{dt=Wide}\p{dt=Narrow}\p{dt=Init}\p{dt=Med}\p{dt=Fin}\p{dt=Iso}]]]", regex.V1
+)
+_COLON_SHARE = 0.05
+"""Of words. Prose ends far fewer in a colon, and an orthography that marks length with it far more."""
 _SHOWN = 8
 _EXAMPLE_LENGTH = 40
 
@@ -38,8 +47,13 @@ def changes(rule: TextRule, texts: Sequence[str]) -> list[Change]:
     found: dict[tuple[str, str], Change] = {}
     tags = Counter(tag for text in texts for tag in rule.tags(text))
     tokens = Counter(token for text in texts for token in rule.without_tags(text).split())
+    joined = " ".join(tokens.elements())
+    opened, closed = (len(each.findall(joined)) for each in (_QUOTE_OPENS, _QUOTE_CLOSES))
+    # Quotes come in pairs, and letters do not.
+    odd = "'’‘\"" * (min(opened, closed) * 2 < max(opened, closed))
+    odd += ":" * (joined.count(":") > max(1, _COLON_SHARE * tokens.total()))
     each = [Change("tag", "", tag, "", count) for tag, count in tags.items()]
-    for change in (*each, *(c for token, count in tokens.items() for c in _of(rule, token, count))):
+    for change in (*each, *(c for token, count in tokens.items() for c in _of(rule, token, count, odd))):
         total = found.setdefault((change.kind, change.character), change)
         if total is not change:
             total.count += change.count
@@ -57,6 +71,16 @@ def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str
             f"The text rule removes marks that may be letters: {listed}. "
             f"If they are, name them with {how_to_keep}."
         )
+    if 2 * len(emptied := [text for text in texts if rule.tags(text) and not rule(text)]) > len(texts):
+        said["only_tags"] = (
+            f"{len(emptied)} of {len(texts)} transcripts are only a tag, such as "
+            f"{emptied[0][:_EXAMPLE_LENGTH]}, and so count as empty. If they were said, take the brackets away."
+        )
+    if forms := _OTHER_FORM.findall("".join(texts)):
+        said["letter_forms"] = (
+            f"The transcripts have wide, narrow or presentation forms, such as {forms[0]!r} "
+            f"(count {len(forms)}). Each counts as another letter than its plain form."
+        )
     # Only a word with no letters is a number. Digits beside letters may be tones.
     numbers = [w for text in texts for w in rule(text).split() if regex.fullmatch(r"\P{L}*\d\P{L}*", w)]
     if numbers:
@@ -67,7 +91,8 @@ def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str
     return said
 
 
-def _of(rule: TextRule, token: str, count: int) -> Iterator[Change]:
+def _of(rule: TextRule, token: str, count: int, odd: str) -> Iterator[Change]:
+    """`odd` has the marks that the corpus as a whole does not use as punctuation."""
     token, after = unicodedata.normalize("NFC", token), rule(token)
     if after == token:
         return
@@ -80,19 +105,21 @@ def _of(rule: TextRule, token: str, count: int) -> Iterator[Change]:
     for character, times in gone.items():
         if not (curled and character in "’‘"):
             yield Change(
-                "removed", character, *example, count * times, _is_suspect(character, lowered, after)
+                "removed",
+                character,
+                *example,
+                count * times,
+                character in odd or _is_suspect(character, lowered),
             )
 
 
-def _is_suspect(character: str, token: str, after: str) -> bool:
+def _is_suspect(character: str, token: str) -> bool:
     letters = [place for place, each in enumerate(token) if each.isalnum()]
-    if not letters or " " in after:
+    if not letters:
         return False
-    head, inside, tail = token[: letters[0]], token[letters[0] : letters[-1]], token[letters[-1] :]
-    if character in inside and character.isascii():
-        return character not in ".,"
-    if character in "'’":
-        return (character in head) != (character in tail)
+    head, word, tail = token[: letters[0]], token[letters[0] : letters[-1] + 1], token[letters[-1] + 1 :]
+    if character in word and character.isascii():
+        return not (_INITIALS.fullmatch(word) or character * 2 in word or is_unspaced([word]))
     return (character in head and not _OPENS.match(character)) or (
         character in tail and not _CLOSES.match(character)
     )

@@ -11,8 +11,9 @@ from speechada.text.rule import TextRule
 _DOTLESS_SHARE = 0.05
 """Turkish writes over a third of its i's as `ı` or `İ`. A Turkish name in English text stays far below."""
 _INNER_CAPITALS_SHARE = 0.15
-"""Of words. Irish and Zulu, whose capitals may follow a prefix, have a few in a hundred."""
-_INNER_CAPITAL = regex.compile(r"\p{Ll}\p{M}*\p{Lu}")
+"""Of words, and never fewer than three. English has a few in a thousand, such as `McKay`."""
+_INNER_CAPITAL = regex.compile(r"^(?!\p{L}\p{Ll}{0,3}\p{Lu}\p{Ll}{3,}\P{L}*$).*\p{Ll}\p{M}*\p{Lu}")
+"""Not one that starts a name after a prefix, as in Zulu's `kwaZulu` or Irish `nGaeilge`."""
 _OF_SENTENCES = regex.compile(r"[\p{Terminal_Punctuation}¿¡…]")
 _AROUND_WORDS = regex.compile(r"[\p{Quotation_Mark}\p{Dash}\p{Ps}\p{Pe}]")
 

@@ -20,9 +20,11 @@ KINDS = ("unicode", "none", "format_1")
 _SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
 _TAG = regex.compile(
     rf"""(?<!{_SPACED_LETTER}|\() (?:
-        \[[^\[\]]{{1,40}}\] | \{{[^{{}}]{{1,40}}\}} | <[^<>\s][^<>]{{0,39}}(?<!\s)>
-        | \([\p{{L}}\p{{M}}_\-]+\) | \+\+[^\s+]+\+\+
-    ) (?!{_SPACED_LETTER})""",
+        \[[^\[\]]{{1,40}}\] | \{{[^{{}}]{{1,40}}\}} | <[^<>\s][^<>]{{0,39}}(?<!\s)> | \+\+[^\s+]+\+\+
+        | \([[\p{{L}}\p{{M}}_\-]--{UNSPACED}]+\)  # Round brackets also hold what was said, so only one word,
+        | [(（【]{UNSPACED}{{1,2}}[)）】]  # or two letters of a script that does not show where words end.
+    ) (?!{_SPACED_LETTER})
+    | <(?P<name>[a-z]{{1,20}})>(?=[^<>]*</(?P=name)>) | </[a-z]{{1,20}}>""",
     regex.VERBOSE | regex.V1,
 )
 _JOINERS = "\u200c\u200d\u180e"
@@ -41,6 +43,7 @@ _AFTER_DIGITS = regex.compile("[%‰‱٪]")
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
 _SPACE_IN_UNSPACED = regex.compile(rf"(?<={UNSPACED}) | (?={UNSPACED})", regex.V1)
 _HEBREW = regex.compile(r"\p{Word_Break=Hebrew_Letter}{2}")
+_ETHIOPIC = regex.compile(r"\p{Ethiopic}{2}")
 _APOSTROPHES = "'’‘"
 
 
@@ -72,7 +75,7 @@ class TextRule:
 
     def tags(self, text: str) -> list[str]:
         """Notes such as `[noise]`, which nobody said. A bracket that is kept is a letter, and opens none."""
-        return [tag for tag in _TAG.findall(text) if self._is_tag(tag)]
+        return [tag[0] for tag in _TAG.finditer(text) if self._is_tag(tag[0])]
 
     def without_tags(self, text: str) -> str:
         return _TAG.sub(lambda tag: " " if self._is_tag(tag[0]) else tag[0], text)
@@ -143,6 +146,8 @@ def _between(before: str, marks: str, after: str) -> str:
         return marks
     if _BETWEEN_WORDS.search(marks) or "--" in marks or ".." in marks:
         return "" if _UNSPACED.match(before) or _UNSPACED.match(after) else " "
+    if set(marks) == {":"} and _ETHIOPIC.match(before + after):  # Typed for its word space.
+        return " "
     if marks == '"' and _HEBREW.match(before + after):
         return marks
     if len(marks) == 1 and marks in _APOSTROPHES:

@@ -93,8 +93,11 @@ def test_audacitys_labels_are_words(here, labels):
     assert [(u.words, u.phones) for u in read_corpus(here / "a.wav").utterances] == [("good morning", None)]
 
 
-def test_other_timed_text_is_refused(here):
-    (here / "a.txt").write_text("0.0 0.5 good morning\n0.5 1.0 to you\n")
+@pytest.mark.parametrize(
+    "line", ["0.0 0.5 good day", "0.0;0.5;good", '"0.0","0.5","good"', "0.0e+0\t5.0E-1\tgood day"]
+)
+def test_other_timed_text_is_refused(here, line):
+    (here / "a.txt").write_text(f"{line}\n{line}\n")
     assert "has times before its text" in read_corpus(here / "a.wav").problems[0].message
 
 
@@ -128,6 +131,12 @@ def test_check_on_a_published_tree_names_prepare(cli, tmp_path, name, file):
     (tmp_path / file).parent.mkdir(parents=True)
     soundfile.write(tmp_path / file, noise(0), 16000)
     assert f"speechada prepare {name}" in cli("check", tmp_path)[1]
+
+
+def test_check_warns_of_a_clip_that_whisper_would_refuse(cli, tmp_path):
+    soundfile.write(tmp_path / "a.wav", noise(0, 31), 16000)
+    status, printed, _ = cli("check", tmp_path / "a.wav")
+    assert status == 0 and "Whisper trains on 30 s at most" in printed
 
 
 def test_escape_codes_are_spelled_out(cli, tmp_path):

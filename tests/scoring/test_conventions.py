@@ -36,6 +36,16 @@ def test_the_rate_without_diacritics_keeps_the_vowels_of_indic_scripts(tmp_path)
     assert (found["error_rate"], found["error_rate_without_diacritics"]) == (100, 25)
 
 
+@pytest.mark.parametrize("metric", ["WER", "CER"])
+def test_tones_are_diacritics_however_they_are_written_and_other_letters_are_not(metric, tmp_path):
+    def bare(said, heard):
+        found = speechada.score(*files(tmp_path, said, heard), metric=metric, without_diacritics=True)
+        return found["error_rate_without_diacritics"]
+
+    assert bare("ta⁵⁵ ma55 ꜜba ɛ́", "ta²¹ ma21 ba ɛ") == 0
+    assert all(bare(*pair) for pair in (("がく", "かく"), ("мой", "мои"), ("≠ho", "=ho"), ("55", "21")))
+
+
 def test_text_without_spaces_is_scored_by_character(tmp_path):
     found = speechada.score(*files(tmp_path, "今天天气很好", "今天天汽很好"))
     assert found["metric"] == "CER" and found["error_rate"] == pytest.approx(100 / 6)

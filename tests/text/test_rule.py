@@ -46,7 +46,9 @@ def test_an_orthography_is_left_alone(text):
         ("'a:na", "ana"),
         ("ΟΔΟΣ ΣΟΦΟΣ.", "οδος σοφος"),
         ("今天[noise]天气，很好。", "今天 天气很好"),
-        ("ሰላም፡ነው።", "ሰላም ነው"),
+        ("ሰላም፡ነው። ሰላም:ነው::", "ሰላም ነው ሰላም ነው"),
+        ("彼は(明日行きます)と【笑】言った", "彼は明日行きますと 言った"),
+        ("<foreign>hello</foreign> s<um>ulat", "hello s<um>ulat"),
         ("Ինչո՞ւ", "ինչու"),
         ("soft\u00adhyphen \ufeffmark", "softhyphen mark"),
     ],
@@ -68,8 +70,8 @@ def test_the_rule_of_format_1_is_as_it_was():
 def test_the_corpus_says_what_a_capital_is():
     assert fitted(RULE, ["Işık ışık"])("Işık ışık İZ") == "ışık ışık iz"
     assert fitted(RULE, ["It is in İzmir"] + ["this is it"] * 9)("It İzmir") == "it izmir"
-    assert fitted(RULE, ["tlhIngan Hol Dajatlh'a' jIyaj maHvaD"])("Hol hol") == "Hol hol"
-    assert fitted(RULE, ["Tá mé ag foghlaim na nGaeilge anois agus is maith liom í"]).keep == ""
+    assert fitted(RULE, ["tlhIngan Hol Dajatlh'a' jIyaj maHvaD nuqneH ghojmoH"])("Hol hol") == "Hol hol"
+    assert fitted(RULE, ["isiZulu kwaZulu uThemba eThekwini, nGaeilge"]).keep == ""
 
 
 def test_a_heads_alphabet_says_what_a_letter_is():
@@ -117,6 +119,21 @@ def test_a_hyphen_is_no_error_and_a_wrong_word_still_is():
 
 def test_prose_raises_no_alarm():
     assert warnings(RULE, ["“Well,” she said (to me), 'no' — it's the U.S.A.? ¡Sí! ma3"], "") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        *(
+            (each, "lost_marks")
+            for each in ("‘ōlelo ‘āina", "ta: ka:: na", "-ba ka-", '"na "ko', "ȻE,s", "ba.Ka", "!Xóõ")
+        ),
+        ("[kʰat]", "only_tags"),
+        ("ﺍﻟﺴﻼﻡ", "letter_forms"),
+    ],
+)
+def test_what_may_be_a_loss_is_named(text, kind):
+    assert list(warnings(RULE, [text], "")) == [kind]
 
 
 def test_check_shows_what_changes_and_what_may_be_lost(cli, tmp_path):
