@@ -22,7 +22,7 @@ _BATCH = 4
 _FEWEST_STEPS = 10
 _MARGIN = 0.9
 """The share of a budget that is planned, since the estimate is rough."""
-_COSTS = {False: (1.3, 0.7, 0.7), True: (1.8, 0.9, 1.2)}
+_COSTS = {False: (1.3, 0.7, 0.7), True: (1.55, 0.8, 1.05)}
 """Without and with a decoder: training on a clip, guessing it, and a beam search of it, in bare passes."""
 
 

@@ -74,7 +74,7 @@ def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str
     if 2 * len(emptied := [text for text in texts if rule.tags(text) and not rule(text)]) > len(texts):
         said["only_tags"] = (
             f"{len(emptied)} of {len(texts)} transcripts are only a tag, such as "
-            f"{emptied[0][:_EXAMPLE_LENGTH]}, and so count as empty. If they were said, take the brackets away."
+            f"{emptied[0][:_EXAMPLE_LENGTH]}, and so count as empty. If they were said, remove the brackets."
         )
     if forms := _OTHER_FORM.findall("".join(texts)):
         said["letter_forms"] = (

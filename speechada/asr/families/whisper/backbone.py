@@ -42,9 +42,16 @@ class Backbone:
         """The checkpoint's own CTC head, if it has one, is the start of this one."""
         encoder = Encoder(*self._stack("encoder"))
         if "output" not in self._parts:
-            return EncoderCtc(encoder, nn.Linear(self.width, classes))
+            return EncoderCtc(encoder, self.new_head(classes))
         stored = self._parts["output"]
         return EncoderCtc(encoder, with_more_classes(stored, classes - stored.out_features))
+
+    def new_head(self, classes: int) -> nn.Linear:
+        """It starts at zero. The gradients of a random one would spoil the encoder before it had learned."""
+        head = nn.Linear(self.width, classes)
+        for parameter in head.parameters():
+            nn.init.zeros_(parameter)
+        return head
 
     def _stack(self, name: str) -> tuple[Fixed, nn.ModuleList, nn.Module]:
         norm = deepcopy(self._parts[name].layer_norm).requires_grad_(True)

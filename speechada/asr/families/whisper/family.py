@@ -155,7 +155,7 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
     def extend(self, network: nn.Module, source: WhisperCard, adapted: WhisperCard) -> nn.Module:
         if source.head == adapted.head:
             return super().extend(network, source, adapted)
-        head = nn.Linear(self.backbone.width, len(adapted.tokens) + 1).to(self.hardware.device)
+        head = self.backbone.new_head(len(adapted.tokens) + 1).to(self.hardware.device)
         return EncoderCtc(deepcopy(cast(EncoderDecoder, network).encoder), head)
 
     def new_generator(self, card: WhisperCard, kind: str) -> nn.Module:

@@ -23,6 +23,8 @@ _MARGIN = 8
 """Positions after the speech that are kept as they are."""
 _SAMPLED = 24
 """Positions that stand for the rest of the window."""
+_HEAD_GAIN = 8
+"""A new head must learn faster than the adapters below it, and does so at their rate with this input."""
 _CPU_ROWS = 2048
 """Of the widest layers at a time. Larger tensors come fresh from the system, and fault in page by page."""
 
@@ -158,7 +160,7 @@ class EncoderCtc(nn.Module):
     def forward(self, mels: Tensor, lengths: Tensor) -> Outputs:
         _, speech, states = self.encoder(mels, lengths)
         features = states[:, : int(speech.max())]
-        return Outputs(self.output(features).float(), speech, features)
+        return Outputs(self.output(_HEAD_GAIN * features).float(), speech, features)
 
 
 def _heads(attention: Any, values: Tensor) -> Tensor:
