@@ -18,7 +18,7 @@ model:
   rank: 64
 
 adapt:
-  steps: 800
+  steps: 1100
   target_batch_size: 8
   labelled_repeats: 2
   optimizer: muon
