@@ -22,6 +22,8 @@ _BATCH = 4
 _FEWEST_STEPS = 10
 _MARGIN = 0.9
 """The share of a budget that is planned, since the estimate is rough."""
+_SMALL_OVERHEAD = 1.4
+"""Beside a small network's passes, the optimiser and the augmentation take much of a step."""
 _COSTS = {False: (1.3, 0.7, 0.7), True: (1.55, 0.8, 1.05)}
 """Without and with a decoder: training on a clip, guessing it, and a beam search of it, in bare passes."""
 
@@ -65,7 +67,8 @@ class Pace:
             searched = held_out + len(splits.get("target_dev", [])) * (config.adapt.validations - 1)
             styled = self.situation.supervision.transcribed + len(splits.get("source_train", []))
             scoring += (searched + styled * (decoder and config.model.style == "auto")) * _COSTS[decoder][2]
-        return self.bare * training, self.bare * scoring
+        overhead = 1.0 if self.situation.family.pretrained else _SMALL_OVERHEAD
+        return self.bare * training * overhead, self.bare * scoring
 
     def _step(self, config: RunConfig, training: float, guessing: float) -> float:
         schedule, method, supervision = config.adapt, config.method, self.situation.supervision
