@@ -28,6 +28,16 @@ def add_corpus_options(parser: ArgumentParser) -> None:
     parser.add_argument("--skip-bad", action="store_true", help="list bad rows and go on without them")
 
 
+def add_tier_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--tier",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the tier that holds the transcript in ELAN files and the like; repeat it, or write 'tx@*'",
+    )
+
+
 def add_keep_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep", default="", metavar="CHARACTERS", help="punctuation and capitals that are letters"

@@ -1,0 +1,46 @@
+"""The formats that a transcript can be written in."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.timed.ctm import write_ctm
+from speechada.timed.elan import write_eaf
+from speechada.timed.subtitles import write_srt, write_vtt
+from speechada.timed.textgrid import write_textgrid
+from speechada.timed.transcript import Transcript
+
+SUFFIXES: dict[str, str] = {
+    "text": ".txt",
+    "json": ".json",
+    "srt": ".srt",
+    "vtt": ".vtt",
+    "textgrid": ".TextGrid",
+    "eaf": ".eaf",
+    "ctm": ".ctm",
+}
+
+
+def render(format: str, transcript: Transcript, *, duration: float, folder: Path | None) -> str:
+    """A whole file, with its last line end, to be written as UTF-8.
+
+    `duration` is the recording's length in seconds. `folder` is where the file will lie, so that ELAN finds
+    the audio from there; it is None for standard output.
+    """
+    match format:
+        case "text":
+            return f"{transcript.text}\n"
+        case "json":
+            return f"{json.dumps(asdict(transcript), ensure_ascii=False)}\n"
+        case "srt":
+            return write_srt(transcript)
+        case "vtt":
+            return write_vtt(transcript)
+        case "textgrid":
+            return write_textgrid(transcript, duration)
+        case "eaf":
+            return write_eaf(transcript, folder)
+        case "ctm":
+            return write_ctm(transcript)
+    raise InputError(f"there is no format {format!r}; choose one of {', '.join(SUFFIXES)}")

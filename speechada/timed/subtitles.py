@@ -1,0 +1,137 @@
+"""SubRip and WebVTT, which differ in little but their tags."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.timed.annotations import Annotation, AnnotationFile, Tier
+from speechada.timed.cues import Cue, cues
+from speechada.timed.lanes import milliseconds, one_line
+from speechada.timed.transcript import Transcript
+
+# SubRip has no escapes. An invisible word joiner keeps a player from taking text for a tag or a time.
+_JOINER = "\u2060"
+_ACTS_IN_SRT = re.compile(
+    r"<(?=[ /]*[a-zA-Z].*>)|\{(?=\\|[a-zA-Z]:)|\\|&(?=#?\w+;)|-(?=>)|(?<=\d):(?=\d+:\d+[.,]\d)", re.DOTALL
+)
+_SRT_TAG = re.compile(r"</?(?:[ibus]|font\b[^<>]*)>|\{\\[^{}]*\}", re.IGNORECASE)
+_SRT_SPACE = re.compile(r"\\[Nh]|<br ?/?>")
+_VTT_TAG = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))|</?(?:[cibuv]|ruby|lang|font)\b[^<>]*>|<[\d:.]+>")
+_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]+)>")
+_ENTITY = re.compile(r"&#?\w+;")
+_NAMED = re.compile(r"([^\W\d_][\w.'-]*(?: [\w.'-]+){0,3}): (.+)")
+
+_TIME_LINE = re.compile(r"\s*-?\d+:[\d:.,]+\s*[-–—]+\s*>")
+_STAMP = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{3}"
+_SOUND_TIMES = re.compile(rf"\s*({_STAMP})\s*[-–—]+\s*>\s*({_STAMP})(?:\s.*)?")
+_VTT_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
+
+
+def write_srt(transcript: Transcript) -> str:
+    return _write(transcript, "srt", lambda text: _ACTS_IN_SRT.sub(rf"\g<0>{_JOINER}", text))
+
+
+def write_vtt(transcript: Transcript) -> str:
+    return _write(transcript, "vtt", lambda text: html.escape(text, quote=False).replace("\\", "&#92;"))
+
+
+def _write(transcript: Transcript, format: str, escape: Callable[[str], str]) -> str:
+    import pysubs2
+
+    subtitles = pysubs2.SSAFile()
+    for cue in sorted((cue for each in transcript.segments for cue in cues(each)), key=lambda cue: cue.start):
+        start = milliseconds(cue.start)
+        end = max(milliseconds(cue.end), start + 1)
+        subtitles.append(pysubs2.SSAEvent(start, end, escape("\n".join(cue.lines))))
+    return str(subtitles.to_string(format, keep_ssa_tags=True))
+
+
+def read_subtitles(path: Path, text: str) -> AnnotationFile:
+    """A tier for each voice. Cues with none are in a tier named `en` in `talk.en.srt`, else `subtitles`."""
+    is_vtt = path.suffix.lower() == ".vtt" or text.startswith("WEBVTT")
+    spoken = []
+    for line, cue in _without_repeats(list(_cues(path, text.split("\n"), is_vtt))):
+        marked = " ".join(cue.lines)
+        voices = {_plain(voice, is_vtt) for voice in _VOICE.findall(marked)}
+        # One cue does not say when its second voice starts, so it stays whole and is nobody's.
+        voice = voices.pop() if len(voices) == 1 else ""
+        spoken.append((voice, Annotation(cue.start, cue.end, _plain(marked, is_vtt), line)))
+    language = re.fullmatch(r".+\.([a-z]{2,3}(?:[-_]\w+)?)", path.stem)
+    tiers: dict[str, Tier] = {}
+    for voice, annotation in spoken:
+        name = voice or (language[1] if language else "subtitles")
+        tiers.setdefault(name, Tier(name, speaker=voice, is_speech=True)).annotations.append(annotation)
+    return AnnotationFile(list(tiers.values()), warnings=list(_names_in_text([each for _, each in spoken])))
+
+
+def _cues(path: Path, lines: list[str], is_vtt: bool) -> Iterator[tuple[int, Cue]]:
+    # pysubs2 takes all that lies between two time lines for text, be it a note, a cue's name or a cue whose
+    # times it cannot read. So the cues are told apart here, where their line numbers are known too.
+    timed = [index for index, line in enumerate(lines) if _TIME_LINE.match(line)]
+    numbered = bool(timed and timed[0]) and lines[timed[0] - 1].strip().isdecimal()
+    for index, following in pairwise([-1, *timed, len(lines)]):
+        body = lines[index + 1 : following]
+        if following < len(lines) and body:
+            is_name = is_vtt and (len(body) > 1 and not body[-2].strip())
+            if is_name or (numbered and body[-1].strip().isdecimal()):
+                body.pop()
+        size = 0 if index < 0 else body.index("") if "" in body else len(body)
+        for offset, line in enumerate(body[size:], size):
+            opens = line.strip() and (offset == size or not body[offset - 1].strip())
+            if opens and not (is_vtt and _VTT_BLOCK.match(line)):
+                raise InputError(
+                    f"{path}, line {index + offset + 2}: {line.strip()[:40]!r} belongs to no subtitle; "
+                    f"a subtitle is a line such as {_example(is_vtt)} and its text, with no empty line in it"
+                )
+        if index >= 0:
+            start, end = _times(path, index + 1, lines[index], is_vtt)
+            yield index + 1, Cue(start, end, tuple(line.strip() for line in body[:size] if line.strip()))
+
+
+def _times(path: Path, number: int, line: str, is_vtt: bool) -> tuple[float, float]:
+    import pysubs2
+
+    if not (found := _SOUND_TIMES.fullmatch(line)):
+        raise InputError(
+            f"{path}, line {number}: {line.strip()[:40]!r} is not a start and an end; "
+            f"write them as {_example(is_vtt)}"
+        )
+    start, end = (f"0:{stamp}" if stamp.count(":") == 1 else stamp for stamp in found.groups())
+    (event,) = pysubs2.SSAFile.from_string(f"{start} --> {end}", "srt")
+    return event.start / 1000, event.end / 1000
+
+
+def _example(is_vtt: bool) -> str:
+    return "00:01:02.500 --> 00:01:04.000" if is_vtt else "00:01:02,500 --> 00:01:04,000"
+
+
+def _without_repeats(found: list[tuple[int, Cue]]) -> list[tuple[int, Cue]]:
+    """Rolling captions, such as YouTube's, show each line again above the next."""
+    plain = [[_plain(line, is_vtt=True) for line in cue.lines] for _, cue in found]
+    repeats = [False, *(bool(lines) and before[-1:] == lines[:1] for before, lines in pairwise(plain))]
+    of_two_lines = [repeat for repeat, lines in zip(repeats, plain, strict=False) if len(lines) > 1]
+    if sum(of_two_lines) < max(2, 0.8 * len(of_two_lines)):
+        return found
+    return [
+        (line, Cue(cue.start, cue.end, cue.lines[repeat:]))
+        for (line, cue), repeat in zip(found, repeats, strict=True)
+        if cue.lines[repeat:]
+    ]
+
+
+def _plain(text: str, is_vtt: bool) -> str:
+    text = _VTT_TAG.sub("", text) if is_vtt else _SRT_SPACE.sub(" ", _SRT_TAG.sub("", _VOICE.sub("", text)))
+    return one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(_JOINER, ""))
+
+
+def _names_in_text(annotations: list[Annotation]) -> Iterator[str]:
+    """A colon may be a letter, so `Ann: hello` is left as it is."""
+    named = [each for each in annotations if each.text[:1].isupper() and _NAMED.fullmatch(each.text)]
+    if len({each.text.partition(":")[0] for each in named}) < len(named):
+        yield (
+            f"{len(named)} subtitles start like {named[0].text[:30]!r} (line {named[0].line}), and all of "
+            "that is taken as said; if these are speakers' names, remove them or write WebVTT's <v Name>"
+        )
