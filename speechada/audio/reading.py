@@ -1,60 +1,40 @@
 """Audio files of any rate, depth and channel count, as mono float32 samples at 16 kHz."""
 
-import io
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import lru_cache
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import soundfile
 import soxr
 
 from speechada.audio.containers import Container, inspect_container
+from speechada.audio.media import open_media
 from speechada.audio.mixing import mixed
-from speechada.errors import InputError
+from speechada.audio.sndfile import open_sndfile
+from speechada.audio.sound import AudioError, AudioInfo, Sound
 
 SAMPLE_RATE = 16000
-AUDIO_SUFFIXES = frozenset(
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".3gp", ".3g2", ".avi", ".wmv", ".flv"}
+    | {".mpg", ".mpeg", ".mts", ".m2ts"}
+)
+AUDIO_SUFFIXES = VIDEO_SUFFIXES | frozenset(
     {".wav", ".wave", ".flac", ".sph", ".nist", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".au"}
+    | {".m4a", ".m4b", ".aac", ".weba", ".mka", ".3ga", ".3gpp", ".amr", ".awb", ".wma"}
 )
 """In lower case. A file is read by its content; suffixes only serve to find audio in folders."""
-UNREADABLE_SUFFIXES = frozenset({".m4a", ".mp4", ".aac", ".wma", ".webm", ".amr"})
-"""Audio that needs converting first. Folder readers list it too, so that it is reported and not missed."""
+UNREADABLE_SUFFIXES: frozenset[str] = frozenset()
 MAX_OVERSHOOT = 0.5
 """Seconds by which a segment may run past the end of its file, as in Kaldi."""
 
 _RATES = range(1000, 768001)
-_BLOCK_FRAMES = 2**16
-_UNKNOWN_FRAMES = 2**62
-
-
-class AudioError(InputError):
-    """`kind` is `missing`, `empty`, `truncated`, `unreadable` or `segment`."""
-
-    def __init__(self, message: str, kind: str = "unreadable") -> None:
-        super().__init__(message)
-        self.kind = kind
-
-
-@dataclass(frozen=True, slots=True)
-class AudioInfo:
-    frames: int
-    rate: int
-    channels: int
-
-    @property
-    def duration(self) -> float:
-        return self.frames / self.rate
 
 
 def audio_info(path: Path | str) -> AudioInfo:
     """The length, rate and channel count of a file, which is checked to be whole."""
-    with _open(Path(path)) as (_, info):
-        return info
+    with _open(Path(path)) as sound:
+        return sound.info
 
 
 def read_audio(
@@ -92,8 +72,8 @@ def stream_audio(
 
 def stream_native(path: Path, start: float = 0.0, stop: float | None = None) -> Iterator[np.ndarray]:
     """Blocks `[time, channel]` at the file's own rate, for checks that resampling would blur."""
-    with _open(path) as (sound, info):
-        yield from _blocks(path, sound, frame_range(path, info, start, stop))
+    with _open(path) as sound:
+        yield from _blocks(path, sound, start, stop)
 
 
 def frame_range(path: Path, info: AudioInfo, start: float, stop: float | None) -> range:
@@ -109,83 +89,33 @@ def frame_range(path: Path, info: AudioInfo, start: float, stop: float | None) -
 
 
 def _mono_16k(path: Path, start: float, stop: float | None, channel: int | None) -> Iterator[np.ndarray]:
-    with _open(path) as (sound, info):
-        native = _blocks(path, sound, frame_range(path, info, start, stop))
+    with _open(path) as sound:
+        native = _blocks(path, sound, start, stop)
         blocks = mixed(native if channel is None else (block[:, [channel]] for block in native))
-        if info.rate == SAMPLE_RATE:
+        if sound.info.rate == SAMPLE_RATE:
             yield from blocks
             return
-        resampler = soxr.ResampleStream(info.rate, SAMPLE_RATE, 1, dtype="float32")
+        resampler = soxr.ResampleStream(sound.info.rate, SAMPLE_RATE, 1, dtype="float32")
         yield from map(resampler.resample_chunk, blocks)
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _blocks(path: Path, sound: soundfile.SoundFile, frames: range) -> Iterator[np.ndarray]:
-    # An MP3 frame borrows bits from those before it, so the decoder needs a run-up.
-    run_up = min(frames.start, 2 * sound.samplerate) if sound.format == "MP3" else 0
-    if not soundfile.SoundFile.seekable(sound):  # GSM and some ADPCM can only be decoded from the start.
-        run_up = frames.start
-    if frames.start > run_up:
-        sound.seek(frames.start - run_up)
-    for position in range(0, run_up, _BLOCK_FRAMES):
-        sound.read(min(_BLOCK_FRAMES, run_up - position))
-    for position in frames[::_BLOCK_FRAMES]:
-        wanted = min(_BLOCK_FRAMES, frames.stop - position)
-        block = sound.read(wanted, dtype="float32", always_2d=True)
-        if len(block) < wanted:
-            raise _truncated(path)
+def _blocks(path: Path, sound: Sound, start: float, stop: float | None) -> Iterator[np.ndarray]:
+    for block in sound.blocks(frame_range(path, sound.info, start, stop)):
         if not np.isfinite(block).all():
             raise AudioError(f"{path} has samples that are not finite (NaN or infinity); export it again")
         yield block
 
 
-def _truncated(path: Path) -> AudioError:
-    return AudioError(f"{path} is truncated: it ends before the length it states; copy it again", "truncated")
-
-
-class _Sequential(soundfile.SoundFile):
-    """soundfile seeks after each read of a seekable file, which restarts an MP3 decoder mid-stream."""
-
-    def seekable(self) -> bool:
-        return False
-
-
-class _OpenEnded(io.FileIO):
-    """A WAV file whose data size of zero reads as "up to the end of the file"."""
-
-    size_at = 0
-
-    def readinto(self, buffer: Any) -> int:
-        position = self.tell()
-        count = super().readinto(buffer) or 0
-        for offset in range(max(self.size_at, position), min(self.size_at + 4, position + count)):
-            memoryview(buffer)[offset - position] = 0xFF
-        return count
-
-
 @contextmanager
-def _open(path: Path) -> Iterator[tuple[soundfile.SoundFile, AudioInfo]]:
+def _open(path: Path) -> Iterator[Sound]:
     container = _inspect(path)
-    try:
-        with ExitStack() as stack:
-            source: Path | _OpenEnded = path
-            if container.zero_size_at is not None:
-                source = stack.enter_context(_OpenEnded(path))
-                source.size_at = container.zero_size_at
-            sound = stack.enter_context(_Sequential(source))
-            frames = _flac_frames(path, sound.frames) if sound.format == "FLAC" else sound.frames
-            if container.counted_frames is not None:
-                frames = _unindexed_mp3_frames(path, container.counted_frames, frames)
-            if frames <= 0:
-                raise AudioError(f"{path} is empty: it has a header and no samples", "empty")
-            if sound.samplerate not in _RATES:
-                raise AudioError(f"{path} states a sample rate of {sound.samplerate} Hz, which no speech has")
-            yield sound, AudioInfo(frames, sound.samplerate, sound.channels)
-    except soundfile.LibsndfileError as error:
-        raise AudioError(
-            f"{path} is damaged or is not WAV, FLAC, SPHERE, MP3 or Ogg audio "
-            f"({error.error_string.rstrip('.')}); if it plays, convert it: ffmpeg -i FILE OUT.flac"
-        ) from error
+    with open_media(path, container.demuxer) if container.demuxer else open_sndfile(path, container) as sound:
+        if sound.info.frames <= 0:
+            raise AudioError(f"{path} is empty: it has a header and no samples", "empty")
+        if sound.info.rate not in _RATES:
+            raise AudioError(f"{path} states a sample rate of {sound.info.rate} Hz, which no speech has")
+        yield sound
 
 
 def _inspect(path: Path) -> Container:
@@ -206,36 +136,3 @@ def _inspect(path: Path) -> Container:
     if container.fault:
         raise AudioError(f"{path} {container.fault}", container.kind)
     return container
-
-
-def _flac_frames(path: Path, stated: int) -> int:
-    """A FLAC states its samples and not its bytes, so the proof that it is whole is its last sample."""
-    try:
-        if stated >= _UNKNOWN_FRAMES:
-            return _decoded_length(path, path.stat().st_mtime_ns)
-        with _Sequential(path) as sound:
-            sound.seek(stated - 1)
-            if len(sound.read(1)):
-                return stated
-    except soundfile.LibsndfileError as error:
-        raise _truncated(path) from error
-    raise _truncated(path)
-
-
-def _unindexed_mp3_frames(path: Path, counted: int, estimated: int) -> int:
-    """libsndfile estimates the length from the first frame's bit rate, and never reads past its estimate."""
-    two_frames = 2304
-    if counted > estimated + two_frames:
-        raise AudioError(
-            f"{path} is a variable-bit-rate MP3 with no index, of which only a part could be read; "
-            "add one: ffmpeg -i FILE -c copy OUT.mp3"
-        )
-    # The count stops at junk between frames, which the decoder skips, so only decoding gives the length.
-    return _decoded_length(path, path.stat().st_mtime_ns)
-
-
-@lru_cache(maxsize=64)
-def _decoded_length(path: Path, modified: int) -> int:
-    """Remembered, so that a long file that states no length is not decoded again for each of its segments."""
-    with _Sequential(path) as sound:
-        return sum(iter(lambda: len(sound.read(_BLOCK_FRAMES, dtype="int16")), 0))

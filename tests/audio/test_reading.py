@@ -126,7 +126,7 @@ SHORTEN = b"NIST_1A\n   1024\nsample_count -i 9\nsample_coding -s26 pcm,embedded
         (b"RIFF\x24\xff\0\0WAVEfmt ", "truncated"),
         (b"just some words", "not WAV"),
         (SHORTEN.ljust(2000), "sph2pipe"),
-        (b"\0\0\0\x20ftypM4A " + bytes(100), "ffmpeg"),
+        (b"\0\0\0\x20ftypM4A " + bytes(100), "is damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
