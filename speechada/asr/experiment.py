@@ -1,21 +1,23 @@
 """The speech experiment, whatever its recogniser: splits, tokens, decoding and scoring."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import nn
 
 from speechada.asr.card import Card
 from speechada.asr.data import chosen_lexicon, load_splits
 from speechada.asr.families.family import SpectrogramFamily
-from speechada.asr.families.pretrained.family import PretrainedCard
+from speechada.asr.families.pretrained.family import PretrainedCard, PretrainedFamily
 from speechada.asr.families.registry import FAMILIES, family_for
 from speechada.asr.features import Features, heard_audio
-from speechada.asr.illustrations import illustrate
+from speechada.asr.illustrations import as_clip, illustrate
 from speechada.asr.leaks import find_leaks
 from speechada.asr.model_folder import save_model
 from speechada.asr.normalising import pooled_moments
@@ -26,14 +28,19 @@ from speechada.asr.recogniser import Recogniser
 from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
 from speechada.asr.transcripts import choose_units
 from speechada.audio.augment import AugmentConfig
+from speechada.audio.sound import AudioError
 from speechada.corpora.bandwidth import group_bandwidth
+from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, Role
 from speechada.experiment.recipes import Recipe
+from speechada.report.clips import Clip
 from speechada.scoring.errors import Score, score
 from speechada.training.batch import Dataset
 from speechada.training.task import Domain, Task
 from speechada.training.trainer import Workplace, seed_torch
+
+logger = logging.getLogger(__name__)
 
 _LANGUAGE_SAMPLE = 12
 _EXAMPLE_SECONDS = 3
@@ -140,12 +147,16 @@ class SpeechExperiment(Experiment):
         if not mappings or not isinstance(self.family, SpectrogramFamily):
             return
         examples = {}
-        for domain, channel in (("source", None), ("target", self.config.target_channel)):
+        for domain in ("source", "target"):
             utterances = (self.splits.get(f"{domain}_dev") or self.splits[f"{domain}_train"]).utterances
             near = sorted(utterances, key=lambda each: abs(each.duration - _EXAMPLE_SECONDS))[:2]
-            examples[domain] = [(each, heard_audio(each, channel)) for each in near]
+            examples[domain] = list(self._still_heard(domain, near))
         card = replace(self.cards["adapted"], spectrum_shift=self._spectrum_shift())
         illustrate(folder, self.family, card, mappings, examples)
+
+    def clips(self, split: str, ids: Sequence[str]) -> dict[str, Clip]:
+        shown = (each for each in self.splits[split].utterances if each.id in ids)
+        return {each.id: as_clip(samples) for each, samples in self._still_heard(split, shown)}
 
     def digests(self) -> dict[str, str]:
         digests = {name: split.digest() for name, split in self.splits.items()}
@@ -153,7 +164,35 @@ class SpeechExperiment(Experiment):
 
     def describe(self) -> dict[str, Any]:
         data = {name: split.describe() for name, split in self.splits.items()}
-        return {"data": data, "notes": self.notes, "leaked": {each.split: each.share for each in self._leaks}}
+        leaked = {each.split: each.share for each in self._leaks}
+        return {"model": self._model_name(), "data": data, "notes": self.notes, "leaked": leaked}
+
+    def _model_name(self) -> str:
+        family, config = self.family, self.config
+        if isinstance(family, PretrainedFamily):
+            stored = family.stored_card(family.origin)
+            return (
+                f"{stored.base} with the adapters in {family.origin}"
+                if stored and stored.base
+                else family.origin
+            )
+        start = (
+            f"from {config.source_model}"
+            if config.source_model
+            else f"({config.model.name}), trained from scratch"
+        )
+        return f"{family.card.kind} {start}"
+
+    def _still_heard(
+        self, split: str, utterances: Iterable[Utterance]
+    ) -> Iterator[tuple[Utterance, np.ndarray]]:
+        """Training needs only features, so audio that has moved since must not cost the run its results."""
+        channel = self.config.target_channel if split.startswith("target") else None
+        for utterance in utterances:
+            try:
+                yield utterance, heard_audio(utterance, channel)
+            except AudioError as error:
+                logger.warning("The report cannot play %s: %s", utterance.id, error)
 
     def _written(self, model: nn.Module, split: str, items: Sequence[int], role: Role) -> list[list[str]]:
         """What the model writes for each item. The processes share the work."""

@@ -1,10 +1,12 @@
-"""Pictures and clips of what the generators do, for the report."""
+"""Pictures and clips for the report: what the generators do, and the utterances that it quotes."""
 
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import soundfile
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from torch import Tensor, nn
 
@@ -18,6 +20,7 @@ from speechada.audio.spectrogram import HOP
 from speechada.audio.writing import write_wav
 from speechada.corpora.utterance import Utterance
 from speechada.files import atomic
+from speechada.report.clips import MAX_SECONDS, Clip
 
 SECONDS = 5
 """Of each example. The report holds every file, so this bounds its size."""
@@ -27,6 +30,14 @@ _LEFT, _WIDTH, _RIGHT = 76, 720, 8
 _TITLE, _HEIGHT, _BOTTOM = 40, 180, 34
 _TICKS_KHZ = (0.5, 1, 2, 4, 7)
 _INK = "#333b45"
+
+
+def as_clip(samples: np.ndarray) -> Clip:
+    """An MP3, which every browser plays and which is small. An old libsndfile can only write WAV."""
+    kind, media_type = ("MP3", "audio/mpeg") if soundfile.check_format("MP3") else ("WAV", "audio/wav")
+    file, count = io.BytesIO(), MAX_SECONDS * SAMPLE_RATE
+    soundfile.write(file, below_peak(samples[:count]), SAMPLE_RATE, format=kind)
+    return Clip.of(media_type, file.getvalue(), cut=len(samples) > count)
 
 
 def illustrate(

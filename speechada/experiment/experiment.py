@@ -6,7 +6,7 @@ A task's package names its subclass in the `speechada.tasks` entry-point group.
 import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -16,6 +16,7 @@ from torch import nn
 from speechada.errors import InputError
 from speechada.experiment.recipes import Recipe
 from speechada.experiment.schema import RunConfig
+from speechada.report.clips import Clip
 from speechada.scoring.errors import Score
 from speechada.training.batch import Dataset
 from speechada.training.task import Domain, Task
@@ -81,7 +82,8 @@ class Experiment(ABC):
     def describe(self) -> dict[str, Any]:
         """For `results.json`: `data`, a line on each split, and `notes` that belong beside every figure.
 
-        A task whose recipes take any pair of domains also names the `pair`.
+        A task whose recipes take any pair of domains also names the `pair`, and one that can say more than
+        the config's name for it names the `model`.
         """
 
     def extend(self, source_model: nn.Module) -> nn.Module:
@@ -93,6 +95,10 @@ class Experiment(ABC):
         self, models: Mapping[Role, nn.Module], mappings: Mapping[str, nn.Module], folder: Path
     ) -> None:
         """Write pictures (`.png`) and clips (`.wav`) for the report, which captions them by file name."""
+
+    def clips(self, split: str, ids: Sequence[str]) -> dict[str, Clip]:
+        """The sound of these items, by ID, for the report to play. Those that have none are left out."""
+        return {}
 
     @property
     def higher_is_better(self) -> bool:

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from speechada.errors import InputError
+from speechada.experiment.command import typed_command
 from speechada.experiment.experiment import Experiment
 from speechada.experiment.schema import RunConfig
 from speechada.files import write_json, write_text
-from speechada.report.page import judged, write_run_report
+from speechada.report.clips import write_clips
+from speechada.report.page import judged, shown_items, write_run_report
 from speechada.scoring.details import write_details
 from speechada.scoring.errors import Score
 from speechada.training.trainer import StageState
@@ -36,6 +38,8 @@ def write_results(
     results: dict[str, Any] = {
         "format": FORMAT,
         "method": config.method.name,
+        "model": config.source_model or config.model.name,
+        "command": typed_command(),
         "metric": experiment.metric,
         "seed": config.seed,
         "selected_by": selected_by,
@@ -63,6 +67,9 @@ def write_results(
         if "test" in split:
             write_details(score, folder / "test" / ("" if split == "target_test" else split))
     write_text(folder / "test" / "predictions.json", json.dumps(_predictions(scores), ensure_ascii=False))
+    for split, ids in shown_items(folder, results).items():
+        if clips := experiment.clips(split, ids):
+            write_clips(folder, split, clips)
     results = judged(folder, results)
     write_run_report(folder, results)
     workplace.folder.record_outputs()

@@ -88,24 +88,34 @@ def confusions(before: System, after: System, split: str) -> dict[str, list[Conf
     }
 
 
-def examples(systems: Sequence[System], focus: System, split: str, metric: Metric) -> list[Example]:
-    """From each system's first seed. They are picked by rule, so that the bad shows with the good."""
-    old, new = systems[0].scores[split][0].alignments, focus.scores[split][0].alignments
+def picks(before: System, after: System, split: str) -> dict[str, str]:
+    """The utterances to show, each with the reason. Their ranks are fixed, so the bad shows with the good."""
+    old, new = before.scores[split][0].alignments, after.scores[split][0].alignments
     by_gain = sorted(new, key=lambda name: new[name].errors - old[name].errors)
-    picks = {
+    quarter = len(by_gain) // 4
+    ranks = {
         "the largest gain": by_gain[0],
+        "the upper quartile of gains": by_gain[quarter],
         "the median gain": by_gain[len(by_gain) // 2],
+        "the lower quartile of gains": by_gain[-1 - quarter],
         "the smallest gain or largest loss": by_gain[-1],
         "the most errors left": max(new, key=lambda name: new[name].errors),
     }
-    found: dict[str, Example] = {}
-    for why, name in picks.items():
+    return {
+        name: ", and ".join(why for why, picked in ranks.items() if picked == name) for name in ranks.values()
+    }
+
+
+def examples(systems: Sequence[System], focus: System, split: str, metric: Metric) -> list[Example]:
+    """From each system's first seed."""
+    found = []
+    for name, why in picks(systems[0], focus, split).items():
         heard = [(system.label, system.scores[split][0].alignments[name]) for system in systems]
         lines = [(label, each.errors, _spans(each, metric)) for label, each in heard]
-        reference = metric.separator.join(new[name].reference[:MAX_TOKENS])
+        reference = metric.separator.join(heard[0][1].reference[:MAX_TOKENS])
         cut = any(len(each.pairs) > MAX_TOKENS for _, each in heard)
-        found.setdefault(name, Example(why, name, reference, lines, cut))
-    return list(found.values())
+        found.append(Example(why, name, reference, lines, cut))
+    return found
 
 
 def _figures(system: System, split: str, metric: Metric) -> dict[str, float]:

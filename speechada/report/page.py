@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from speechada.files import write_text
 from speechada.report import breakdown
+from speechada.report.clips import MAX_SECONDS, read_clips
 from speechada.report.curves import comparison_charts, run_charts, sweep_charts
 from speechada.report.media import gallery
 from speechada.report.systems import Metric, System, best_split, read_predictions, scored, shared_items
@@ -22,6 +23,12 @@ _NAME_LENGTH = 80
 def judged(folder: Path, results: Mapping[str, Any]) -> dict[str, Any]:
     """`results`, with the verdict on the predictions in `folder` as its `claim`."""
     return {**results, "claim": asdict(run_verdict(*_systems(folder, results, "adapted"), results))}
+
+
+def shown_items(folder: Path, results: Mapping[str, Any]) -> dict[str, list[str]]:
+    """By split, the items whose transcripts the run's report will show, and can play."""
+    before, after = _systems(folder, results, "adapted")
+    return {split: list(breakdown.picks(before, after, split)) for split in list(after.scores)[:1]}
 
 
 def _systems(folder: Path, results: Mapping[str, Any], label: str) -> tuple[System, System]:
@@ -49,7 +56,7 @@ def write_run_report(folder: Path, results: Mapping[str, Any], loser: tuple[str,
         gallery=gallery(folder),
         illustrated=None,
         focus=label if loser else "the adapted model",
-        **_breakdown([before, after], after, metric),
+        **_breakdown([before, after], after, metric, shown),
     )
 
 
@@ -90,7 +97,7 @@ def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> dict
         gallery=gallery(first[drawn]),
         illustrated=labels[drawn],
         focus=labels[best["name"]],
-        **_breakdown([before, *systems.values()], systems[best["name"]], metric),
+        **_breakdown([before, *systems.values()], systems[best["name"]], metric, first[best["name"]]),
     )
     return asdict(verdict)
 
@@ -113,12 +120,16 @@ def _labels(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     }
 
 
-def _breakdown(systems: Sequence[System], focus: System, metric: Metric) -> dict[str, Any]:
-    """The first system is the source model. With no target split to show, the source's is shown."""
+def _breakdown(systems: Sequence[System], focus: System, metric: Metric, run: Path) -> dict[str, Any]:
+    """The first system is the source model. Without a target split, the source's is shown.
+
+    `run` is the folder of `focus`.
+    """
     split = next(iter(focus.scores), None)
     tables = [breakdown.speakers(systems, focus, each, metric) for each in focus.scores]
     return {
         "split": split,
+        "clips": read_clips(run, split) if split else {},
         "speakers": [table for table in tables if table],
         "confusions": breakdown.confusions(systems[0], focus, split) if split else None,
         # A class label says nothing without its image.
@@ -147,7 +158,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"short": _short, "duration": _duration}
-    environment.globals["outcome"] = outcome
+    environment.globals |= {"outcome": outcome, "clip_seconds": MAX_SECONDS}
     return environment
 
 

@@ -62,7 +62,7 @@ def finish(folder, metric="WER", extra=None, **splits):
     results |= {w: {name: figure(some, w) for name, some in splits.items()} for w in ("before", "after")}
     results |= {clock: {"pretrain": 0, "adapt": 150} for clock in ("seconds", "cpu_seconds")}
     results |= {"notes": [], **(extra or {})}
-    (folder / "test").mkdir(parents=True)
+    (folder / "test").mkdir(parents=True, exist_ok=True)
     (folder / "test" / "predictions.json").write_text(json.dumps({"format": 1, "splits": splits}))
     (folder / "results.json").write_text(json.dumps(results))
     return results
