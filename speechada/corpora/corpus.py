@@ -34,6 +34,8 @@ from speechada.text.rule import TextRule
 logger = logging.getLogger(__name__)
 
 MAX_SECONDS = 60.0
+LONG_SECONDS = 30.0
+"""Whisper's window. A longer recording may be cut, and then its transcript's lines guide the alignment."""
 
 _SHOWN = 20
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]|[A-Z/0¿¡Ä-Ü]+[!?])|Err:\d{3}")
@@ -80,14 +82,16 @@ def read_corpus(
     thorough: bool = True,
     needs_text: bool = True,
     lenient_where: bool = False,
+    tiers: Sequence[str] = (),
 ) -> Corpus:
-    """Read a manifest, a Kaldi folder, a folder of audio or one audio file, and check it.
+    """Read a manifest, a Kaldi folder, an annotation file, a folder of audio or one audio file, and check it.
 
     Rows for which a filter in `where` fails are left out before their audio is opened. `data_root` is where
     relative paths start. With a `lexicon`, phones come from the words. `thorough=False` leaves out what
     only training needs: decoding all the audio, and checking that each transcript fits. With
     `lenient_where`, a filter on a column that this corpus lacks is passed over, with a warning. Without
-    `needs_text`, a transcript that cannot be read is no fault.
+    `needs_text`, a transcript that cannot be read is no fault, and annotation files that lie beside audio do
+    not cut it up. `tiers` are the names or glob patterns of the tiers that hold the transcript.
 
     What is wrong with a row becomes a problem. What leaves the whole corpus in doubt raises InputError.
     """
@@ -95,7 +99,11 @@ def read_corpus(
     conditions = [Condition.parse(text) for text in ([where] if isinstance(where, str) else where)]
     if data_root is not None and not Path(data_root).is_dir():
         raise InputError(f"the data root {data_root} is not a folder")
-    listing = list_corpus(path)
+    tiers = [tiers] if isinstance(tiers, str) else tiers
+    listing = list_corpus(path, tiers, data_root, needs_text)
+    if tiers and needs_text and not listing.has_tiers:
+        message = "it has no annotation files, so --tier does not apply to it"
+        listing.problems.append(Problem(str(path), "", "tier", message, fatal=False))
     if not listing.rows:
         raise InputError(f"{path} lists no utterances")
     name_rows(listing.rows)
@@ -122,6 +130,10 @@ def read_corpus(
     problems = sorted([*reader.problems, *odd.values()], key=lambda problem: position.get(problem.origin, -1))
     problems += _corpus_warnings(path, rows, utterances)
     return Corpus(path, utterances, problems, reader.pronouncer.missing if reader.pronouncer else Counter())
+
+
+def is_long(seconds: float) -> bool:
+    return round(seconds, 2) > LONG_SECONDS
 
 
 def _has_decimal_commas(listing: Listing) -> bool:
@@ -181,7 +193,9 @@ class _RowReader:
             self._warn(
                 row, "segment", f"the segment was cut from {stop:g} s to the file's end, {info.duration:g} s"
             )
-        words = " ".join(row.get("words").split())
+        duration = len(frames) / info.rate
+        lines = (" ".join(line.split()) for line in row.get("words").split("\n"))
+        words = ("\n" if row.has_lines and is_long(duration) else " ").join(filter(None, lines))
         if words and not replace(self.rule, drops_tags=False)(words):
             self._warn(row, "unlabelled", f"the transcript {words!r} has no words, and counts as none")
             words = ""
@@ -190,7 +204,7 @@ class _RowReader:
             row.get("id"),
             audio,
             row.get("speaker") or row.get("id"),
-            len(frames) / info.rate,
+            duration,
             phones=tuple(row.get("phones").split()) or None,
             words=words or None,
             start=start,

@@ -1,14 +1,15 @@
-"""Audio files with no manifest: transcripts lie beside them, and folders name the speakers."""
+"""Audio files with no manifest: transcripts or annotations lie beside them, and folders name the speakers."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from speechada.audio.reading import AUDIO_SUFFIXES, UNREADABLE_SUFFIXES
+from speechada.corpora.annotated import AnnotationReader, is_annotation
 from speechada.corpora.lines import check_row_count, read_lines
 from speechada.corpora.problems import Problem, some
+from speechada.corpora.recordings import Finder, is_audio, pairing, stems
 from speechada.corpora.rows import Listing, Row
 from speechada.corpora.walking import absolute, walk
 from speechada.errors import InputError
@@ -27,23 +28,24 @@ _KNOWN_NAMES = {
 }
 _TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
 
-_SECONDS = r"-?\d+(?:[.,]\d+)?"
-_AUDACITY_LABEL = re.compile(rf"(?:\d+[.,]\d+\t\d+[.,]\d+(?:\t(.*))?|\\\t{_SECONDS}\t{_SECONDS})")
-"""A label may be empty, and a line that starts with a backslash gives its frequencies."""
 _TIMES = re.compile(r'("?\d+[.,]\d+(e[+-]?\d+)?"?[\s,;|]+){2}', re.IGNORECASE)
 
 
-def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES | UNREADABLE_SUFFIXES
-
-
-def read_audio_file(path: Path) -> Listing:
+def read_audio_file(path: Path, tiers: Sequence[str] = (), needs_text: bool = True) -> Listing:
     beside = (path.with_suffix(case(suffix)) for suffix in _TRANSCRIPTS for case in (str.lower, str.upper))
-    return Listing([_row(path, filter(Path.is_file, beside))], path.parent)
+    transcripts = [each for each in filter(Path.is_file, beside) if not is_annotation(each)]
+    listing = Listing([_row(path, transcripts)], path.parent)
+    if needs_text:
+        namesakes = (each for each in sorted(path.parent.glob("[!.]*")) if pairing(path)[1] in stems(each))
+        annotations = [each for each in namesakes if is_annotation(each)]
+        _annotate(listing, [path], annotations, tiers, None, only_listed=True)
+    return listing
 
 
-def read_folder(folder: Path) -> Listing:
-    audio, manifests, reported = [], [], []
+def read_folder(
+    folder: Path, tiers: Sequence[str] = (), data_root: Path | None = None, needs_text: bool = True
+) -> Listing:
+    audio, annotations, manifests, reported = [], [], [], []
     transcripts: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for path in walk(folder):
         if path.parent.name == "illustrations" and (path.parents[1] / "train_log.txt").exists():
@@ -51,16 +53,24 @@ def read_folder(folder: Path) -> Listing:
         elif is_audio(path):
             audio.append(path)
             check_row_count(folder, len(audio))
+        elif is_annotation(path):
+            annotations.append(path)
         elif path.suffix.lower() in _TRANSCRIPTS:
-            transcripts[_pairing(path)].append(path)
+            transcripts[pairing(path)].append(path)
         elif path.suffix.lower() in _MANIFESTS:
             manifests.append(str(path.parent if path.name == "wav.scp" else path))
-    instead = f"name a manifest or Kaldi folder in it instead: {some(manifests, 3)}"
-    if not audio:
-        cure = instead if manifests else "name a folder of WAV, FLAC, SPHERE, MP3 or Ogg files, or a manifest"
-        raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
-    listing = Listing([_row(path, transcripts.get(_pairing(path), ())) for path in audio], folder)
+    listing = Listing([_row(path, transcripts.get(pairing(path), ())) for path in audio], folder)
     listing.problems += _name_speakers(folder, audio, listing.rows)
+    if needs_text:
+        _annotate(listing, audio, annotations, tiers, data_root)
+    instead = f"name a manifest or Kaldi folder in it instead: {some(manifests, 3)}"
+    if not audio and not listing.rows:
+        cure = instead if manifests else "name a folder of WAV, FLAC, SPHERE, MP3 or Ogg files, or a manifest"
+        if annotations and not manifests:
+            cure = (
+                str(listing.problems[0]) if listing.problems else f"name one file, such as {annotations[0]}"
+            )
+        raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
     if known := _known_corpus(audio):
         message = (
             f"this looks like {known.upper()} as it is published, and is read as any folder of audio; "
@@ -70,7 +80,7 @@ def read_folder(folder: Path) -> Listing:
     if reported:
         message = f"{reported[0]} holds the clips of a run's report, and was not read"
         listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
-    paired = set(map(_pairing, audio))
+    paired = set(map(pairing, audio))
     if stray := [
         str(paths[0])
         for key, paths in transcripts.items()
@@ -80,10 +90,51 @@ def read_folder(folder: Path) -> Listing:
             f"{len(stray)} text files have no audio of the same name and were not read: {some(stray, 3)}"
         )
         listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
-    if manifests and not paired & transcripts.keys():
+    if manifests and not paired & transcripts.keys() and not listing.has_tiers:
         message = f"read as audio with no transcripts; if it has some, {instead}"
         listing.problems.append(Problem(str(folder), "", "unlabelled", message, fatal=False))
     return listing
+
+
+def _annotate(
+    listing: Listing,
+    audio: list[Path],
+    annotations: list[Path],
+    tiers: Sequence[str],
+    data_root: Path | None,
+    only_listed: bool = False,
+) -> None:
+    """Put the rows of its annotations in the place of a recording's one row."""
+    if not annotations:
+        return
+    whole = dict(zip(map(absolute, audio), listing.rows, strict=True))
+    namesakes = {pairing(path): row for path, row in whole.items()}
+    typed = {path for path, row in whole.items() if row.get("words") or row.get("phones")}
+    reader = AnnotationReader(tiers, Finder(data_root, whole), typed)
+    for path in annotations:
+        try:
+            reader.add(path)
+        except (InputError, OSError) as error:
+            row = next(filter(None, (namesakes.get((absolute(path).parent, s)) for s in stems(path))), None)
+            if row and (tiers or row.untranscribed):
+                row.fail(str(error), "transcript")
+            else:
+                listing.problems.append(Problem("", "", "annotation", f"not read: {error}", fatal=False))
+    cut = reader.rows(lambda path: whole[path].get("speaker") if path in whole else "")
+    for path, rows in cut.items():
+        for row in rows:
+            row.cells["folder"] = whole[path].get("folder") if path in whole else ""
+    if only_listed and cut and not reader.copies & whole.keys():
+        message = f"it links to {next(iter(cut))}, not to {audio[0].name}, and was not read"
+        listing.problems.append(Problem(str(annotations[0]), "", "annotation", message, fatal=False))
+        return
+    # A row that failed stays, so that an unreadable file is not hidden by a sound one beside it.
+    kept = {path: [row] for path, row in whole.items() if path not in reader.copies or row.fault}
+    paths = dict.fromkeys([*whole, *cut])
+    listing.rows = [row for path in paths for row in kept.get(path) or cut.get(path, ())]
+    listing.problems += reader.problems
+    listing.has_tiers = True
+    check_row_count(listing.home, len(listing.rows))
 
 
 def _known_corpus(audio: list[Path]) -> str | None:
@@ -97,14 +148,8 @@ def _nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _pairing(path: Path) -> tuple[Path, str]:
-    """`a.wav` goes with `a.txt` and with `a.wav.txt`."""
-    stem = Path(path.stem)
-    return path.parent, _nfc(stem.stem if is_audio(stem) else stem.name)
-
-
 def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
-    row = Row(str(audio), {"audio": str(absolute(audio)), "words": ""})
+    row = Row(str(audio), {"audio": str(absolute(audio)), "words": ""}, has_lines=True)
     paths = sorted(transcripts)
     row.untranscribed = not paths
     sources: dict[str, Path] = {}
@@ -116,7 +161,7 @@ def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
             continue
         if not row.get(column):
             row.cells[column], sources[column] = text, path
-        elif text and text != row.get(column):
+        elif text and text.split() != row.get(column).split():
             row.fail(
                 f"{sources[column].name} and {path.name} give different transcripts; remove one", "transcript"
             )
@@ -128,12 +173,9 @@ def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
     lines = [_nfc(line) for _, line in read_lines(path)]
     labels = [found[1] for found in map(_TIMED_LABEL.fullmatch, lines) if found]
     timed = len(labels) == len(lines)
-    text = " ".join(" ".join(lines).split())
+    text = "\n".join(lines)
     if path.suffix.lower() == ".phn":
         return "phones", " ".join(labels) if timed else text
-    spoken = [found[1] or "" for found in map(_AUDACITY_LABEL.fullmatch, lines) if found]
-    if len(spoken) == len(lines) and (path.suffix.lower() == ".txt" or not timed):
-        return "words", " ".join(" ".join(spoken).split())
     if timed and len(lines) > 1:
         return "phones", " ".join(labels)
     if lines and 2 * sum(bool(_TIMES.match(line)) for line in lines) >= len(lines):
@@ -142,7 +184,7 @@ def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
             "with tabs between them); keep only the words"
         )
     # TIMIT puts the first and the last sample before the sentence.
-    return "words", re.sub(r"^0 \d{4,} ", "", text) if is_timit else text
+    return "words", re.sub(r"^0\s+\d{4,}\s+", "", text) if is_timit else text
 
 
 def _name_speakers(folder: Path, audio: list[Path], rows: list[Row]) -> Iterator[Problem]:

@@ -57,6 +57,8 @@ class Row:
     """The sample rate that a `wav.scp` command converts to."""
     untranscribed: bool = False
     """Whether its empty cell of words stands for a file or a line that is not there."""
+    has_lines: bool = False
+    """Whether the line breaks in its words are the writer's, and not a table's wrapping."""
     duration_cuts: bool = False
     """Whether `duration` says how much to read, as in NeMo, and is no mere statement about the file."""
 
@@ -77,6 +79,8 @@ class Listing:
     problems: list[Problem] = field(default_factory=list)
     decimal_comma: bool = False
     """Whether `1,500` is known to be one and a half."""
+    has_tiers: bool = False
+    """Whether annotation files were read, so that a choice of tiers meant something."""
 
 
 def named_row(origin: str, values: Mapping[str, str]) -> Row:

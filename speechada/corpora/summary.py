@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, fields
 from typing import Any
 
-from speechada.corpora.corpus import Corpus
-from speechada.corpora.problems import Problem, some
+from speechada.corpora.corpus import LONG_SECONDS, MAX_SECONDS, Corpus, is_long
+from speechada.corpora.problems import Problem, above, some
+from speechada.corpora.utterance import Utterance
 from speechada.text.changes import changes, warnings
 from speechada.text.fitting import fitted
 from speechada.text.rule import TextRule
 
 _SYMBOLS_SHOWN = 80
-_WHISPER_SECONDS = 30
 
 
 def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
@@ -25,12 +25,7 @@ def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
     problems = corpus.problems + [
         Problem(str(corpus.path), "", *each, fatal=False) for each in of_text.items()
     ]
-    message = f"Whisper trains on {_WHISPER_SECONDS} s at most; cut it with start and stop columns"
-    problems += [
-        Problem(each.origin, each.id, "long", message, fatal=False)
-        for each in utterances
-        if round(each.duration, 2) > _WHISPER_SECONDS
-    ]
+    problems += [_long(each) for each in utterances if is_long(each.duration)]
     return {
         "utterances": len(utterances),
         "speakers": len({utterance.speaker for utterance in utterances}),
@@ -82,6 +77,17 @@ def describe_corpus(corpus: Corpus, rule: TextRule = TextRule()) -> str:
     ]
     # The figures come last, where a long list of problems leaves them on the screen.
     return "\n".join([*lines, *(f"{name:{width}}{value}" for name, value in rows.items())])
+
+
+def _long(utterance: Utterance) -> Problem:
+    how = "speech detection"
+    if utterance.words or utterance.phones:
+        how = "aligning its transcript with the source model"
+    message = (
+        f"it lasts {above(utterance.duration, LONG_SECONDS)} s; Whisper trains on {LONG_SECONDS:g} s at most "
+        f"and other models on {MAX_SECONDS:g} s, so past that limit `adapt` cuts it into clips by {how}"
+    )
+    return Problem(utterance.origin, utterance.id, "long", message, fatal=False)
 
 
 def _counts(symbols: Iterable[str]) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """ELAN's annotation files."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from xml.parsers import expat
 from speechada.errors import InputError
 from speechada.timed.annotations import Annotation, AnnotationFile, Link, Tier
 from speechada.timed.lanes import lay_out, one_line
+from speechada.timed.links import full_path, relative_path
 from speechada.timed.transcript import Transcript
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
@@ -36,10 +36,11 @@ def write_eaf(transcript: Transcript, folder: Path | None) -> str:
     eaf.remove_tier("default")
     eaf.add_linguistic_type("words", "Included_In")
     if transcript.audio:
-        audio = Path(transcript.audio).parent.resolve() / Path(transcript.audio).name
+        audio = full_path(transcript.audio)
         # ELAN does not percent-encode its URLs.
         url = f"file:///{audio.as_posix().lstrip('/')}"
-        eaf.add_linked_file(url, _relative(audio, folder), _MIME_TYPES.get(audio.suffix.lower(), "audio/*"))
+        relative = relative_path(audio, folder) or f"./{audio.name}"
+        eaf.add_linked_file(url, relative, _MIME_TYPES.get(audio.suffix.lower(), "audio/*"))
     for lane in lay_out(transcript):
         eaf.add_tier(lane.segment_tier, "default-lt")
         eaf.add_tier(lane.word_tier, "words", parent=lane.segment_tier)
@@ -48,14 +49,6 @@ def write_eaf(transcript: Transcript, folder: Path | None) -> str:
                 eaf.add_annotation(tier, *interval)
     eaf.properties = [("lastUsedAnnotationId", eaf.maxaid)]
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{Elan.to_string(eaf).rstrip()}\n'
-
-
-def _relative(audio: Path, folder: Path | None) -> str:
-    """With no folder, or one on another drive, the file is taken to lie beside its audio."""
-    if folder is None or folder.resolve().drive != audio.drive:
-        return f"./{audio.name}"
-    path = Path(os.path.relpath(audio, folder.resolve())).as_posix()
-    return path if path.startswith("../") else f"./{path}"
 
 
 def read_eaf(path: Path, text: str) -> AnnotationFile:

@@ -25,8 +25,8 @@ SUFFIXES: dict[str, str] = {
 def render(format: str, transcript: Transcript, *, duration: float, folder: Path | None) -> str:
     """A whole file, with its last line end, to be written as UTF-8.
 
-    `duration` is the recording's length in seconds. `folder` is where the file will lie, so that ELAN finds
-    the audio from there; it is None for standard output.
+    `duration` is the recording's length in seconds. `folder` is where the file will lie, so that the audio
+    can be found from there; it is None for standard output.
     """
     match format:
         case "text":
@@ -38,7 +38,7 @@ def render(format: str, transcript: Transcript, *, duration: float, folder: Path
         case "vtt":
             return write_vtt(transcript)
         case "textgrid":
-            return write_textgrid(transcript, duration)
+            return write_textgrid(transcript, duration, folder)
         case "eaf":
             return write_eaf(transcript, folder)
         case "ctm":

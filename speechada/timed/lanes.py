@@ -8,6 +8,9 @@ from speechada.timed.transcript import Segment, Transcript
 Interval = tuple[int, int, str]
 """Start and end in milliseconds, and text."""
 
+SEGMENT_TIER = "transcript"
+WORD_TIER = "words"
+
 # XML has no way to write most control characters.
 _BLANKS = re.compile(r"[\s\x00-\x1f\ufffe\uffff]+")
 
@@ -32,13 +35,13 @@ def milliseconds(seconds: float) -> int:
 
 def lay_out(transcript: Transcript) -> list[Lane]:
     """One lane, and more only for segments that overlap."""
-    lanes = [Lane("transcript", "words")]
+    lanes = [Lane(SEGMENT_TIER, WORD_TIER)]
     for segment in sorted(transcript.segments, key=lambda segment: segment.start):
         start = milliseconds(segment.start)
         end = max(milliseconds(segment.end), start + max(1, len(segment.words)))
         lane = next((lane for lane in lanes if not lane.segments or lane.segments[-1][1] <= start), None)
         if lane is None:
-            lane = Lane(f"transcript overlap {len(lanes)}", f"words overlap {len(lanes)}")
+            lane = Lane(f"{SEGMENT_TIER} overlap {len(lanes)}", f"{WORD_TIER} overlap {len(lanes)}")
             lanes.append(lane)
         lane.segments.append((start, end, one_line(segment.text)))
         lane.words += _words(segment, start, end)

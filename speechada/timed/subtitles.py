@@ -78,7 +78,9 @@ def _cues(path: Path, lines: list[str], is_vtt: bool) -> Iterator[tuple[int, Cue
             is_name = is_vtt and (len(body) > 1 and not body[-2].strip())
             if is_name or (numbered and body[-1].strip().isdecimal()):
                 body.pop()
-        size = 0 if index < 0 else body.index("") if "" in body else len(body)
+        # YouTube opens a cue's text with a line of one space.
+        ends = (at for at, line in enumerate(body) if not (line.strip() or (line and at == 0)))
+        size = 0 if index < 0 else next(ends, len(body))
         for offset, line in enumerate(body[size:], size):
             opens = line.strip() and (offset == size or not body[offset - 1].strip())
             if opens and not (is_vtt and _VTT_BLOCK.match(line)):

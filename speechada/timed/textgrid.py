@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from speechada.errors import InputError
-from speechada.timed.annotations import Annotation, AnnotationFile, Tier
+from speechada.timed.annotations import Annotation, AnnotationFile, Link, Tier
 from speechada.timed.lanes import lay_out, one_line
+from speechada.timed.links import full_path, relative_path
 from speechada.timed.transcript import Transcript
 
 _STRING = re.compile(r'"(?:[^"]|"")*+"')
 _HEADER = re.compile(r'\s*File type ?= ?"ooTextFile[^"]*"\s*(?:Object class ?= ?)?"TextGrid"')
 _VALUE = re.compile(rf"{_STRING.pattern}|!.*|(?<![^\s=])[-+.\d]\S*|<exists>")
 _NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?|-0(\.0*)?", re.IGNORECASE)
+# A TextGrid has no place for its recording, and Praat drops comments. It keeps an empty tier's name.
+_LINK = "audio="
 _TRIGRAPH = re.compile(r"\\\S\S")
 
 
-def write_textgrid(transcript: Transcript, duration: float) -> str:
+def write_textgrid(transcript: Transcript, duration: float, folder: Path | None) -> str:
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
     tiers = {
@@ -31,6 +34,10 @@ def write_textgrid(transcript: Transcript, duration: float) -> str:
     listed = [
         {"class": "IntervalTier", "name": name, "entries": each, **span} for name, each in tiers.items()
     ]
+    if transcript.audio and (folder is None or folder.resolve() != full_path(transcript.audio).parent):
+        audio = full_path(transcript.audio)
+        name = _LINK + (relative_path(audio, folder) or audio.as_posix())
+        listed.append({"class": "TextTier", "name": name, "entries": [], **span})
     return str(getTextgridAsStr({"tiers": listed, **span}, "long_textgrid", includeBlankSpaces=True))
 
 
@@ -50,7 +57,9 @@ def read_textgrid(path: Path, text: str) -> AnnotationFile:
                 for (start, end, label), line in zip(tier.intervals, places, strict=True)
             ]
             file.tiers.append(Tier(tier.name, _stretches(intervals)))
-        elif tier.intervals:
+        elif tier.name.startswith(_LINK):
+            file.links.append(Link(tier.name.removeprefix(_LINK)))
+        if tier.tier_type != "IntervalTier" and tier.intervals:
             file.warnings.append(f"the tier {tier.name!r} holds points, not intervals, and was not read")
     if line := next(lines, None):
         raise InputError(

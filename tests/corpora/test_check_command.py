@@ -82,19 +82,30 @@ def faulty(tmp_path):
 
 def test_every_problem_is_listed_at_once_with_its_line(faulty, check):
     status, figures = check(faulty)
-    assert (status, figures["utterances"]) == (2, 3)
+    assert (status, figures["utterances"]) == (2, 4)
     assert [(p["line"], p["kind"], p["fatal"]) for p in figures["problems"]] == [
         (3, "missing", True),
         (4, "empty", True),
         (5, "truncated", True),
         (6, "clipped", False),
         (7, "silent", False),
-        (8, "too_long", True),
         (9, "duplicate_id", True),
         (10, "transcript_too_long", True),
+        (8, "long", False),
     ]
     assert check(faulty, "--skip-bad") == (0, figures)
     assert check(faulty, "--where", "id=good,loud", "--where", "id!=good")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "how"), [({}, "by speech detection"), ({"a.txt": "yes"}, "by aligning its transcript")]
+)
+def test_a_long_recording_is_no_error_since_adapt_cuts_it(tmp_path, check, files, how):
+    noise(write_files(tmp_path, files) / "a.wav", 61, 8000)
+    status, figures = check(tmp_path / "a.wav")
+    (message,) = [problem["message"] for problem in figures["problems"] if problem["kind"] == "long"]
+    assert status == 0
+    assert f"`adapt` cuts it into clips {how}" in message
 
 
 def test_the_text_report_needs_no_torch(faulty):
@@ -102,7 +113,7 @@ def test_the_text_report_needs_no_torch(faulty):
     done = subprocess.run([sys.executable, "-c", code, "check", faulty], capture_output=True, text=True)
     assert done.returncode == 2
     assert "m.csv, line 5: cut: " in done.stdout
-    assert "errors 6, warnings 2" in done.stdout
+    assert "errors 5, warnings 3" in done.stdout
     assert "--skip-bad" in done.stderr
 
 

@@ -1,0 +1,34 @@
+"""Audacity's exported labels: START, END and LABEL, with tabs between them."""
+
+import re
+from pathlib import Path
+
+from speechada.errors import InputError
+from speechada.timed.annotations import Annotation, AnnotationFile, Tier
+from speechada.timed.lanes import one_line
+
+_SECONDS = r"-?\d+(?:[.,]\d+)?"
+_LABEL = re.compile(rf"({_SECONDS}) *\t *({_SECONDS}) *(?:\t(.*))?")
+_FREQUENCIES = re.compile(rf"\\\t{_SECONDS}\t{_SECONDS}")
+
+
+def has_labels(text: str) -> bool:
+    """Whether it starts with a label. HTK's and TIMIT's lines look alike, but have only whole numbers."""
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    if not lines or not _LABEL.fullmatch(lines[0]):
+        return False
+    return any(not (found[1] + found[2]).isdecimal() for found in map(_LABEL.fullmatch, lines) if found)
+
+
+def read_labels(path: Path, text: str) -> AnnotationFile:
+    tier = Tier("labels", is_speech=True)
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if found := _LABEL.fullmatch(line):
+            start, end = (float(time.replace(",", ".")) for time in found.group(1, 2))
+            tier.annotations.append(Annotation(start, end, one_line(found[3] or ""), number))
+        elif line and not _FREQUENCIES.fullmatch(line):
+            raise InputError(
+                f"{path}, line {number}: {line[:40]!r} is not one of Audacity's labels; "
+                "write START, END and LABEL, in seconds and with tabs between them"
+            )
+    return AnnotationFile([tier])
