@@ -159,9 +159,10 @@ def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
         except (InputError, OSError) as error:
             row.fail(str(error), "transcript")
             continue
-        if not row.get(column):
+        # Of two files with the same words, the .txt comes last, and its lines are kept.
+        if not row.get(column) or text.split() == row.get(column).split():
             row.cells[column], sources[column] = text, path
-        elif text and text.split() != row.get(column).split():
+        elif text:
             row.fail(
                 f"{sources[column].name} and {path.name} give different transcripts; remove one", "transcript"
             )
