@@ -99,7 +99,7 @@ class AnnotationReader:
                 "to read annotations instead, name their tier with --tier"
             )
             self.problems.append(Problem("", "", "annotation", message, fatal=False))
-        found = {}
+        found: dict[Path, list[Row]] = {}
         for audio, files in self._files.items():
             if self._patterns and not any(matching(f.file.tiers, p) for f in files for p in self._patterns):
                 names = some([tier.name for each in files for tier in each.file.tiers])

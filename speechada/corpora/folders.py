@@ -131,7 +131,7 @@ def _annotate(
     # A row that failed stays, so that an unreadable file is not hidden by a sound one beside it.
     kept = {path: [row] for path, row in whole.items() if path not in reader.copies or row.fault}
     paths = dict.fromkeys([*whole, *cut])
-    listing.rows = [row for path in paths for row in kept.get(path) or cut.get(path, ())]
+    listing.rows = [row for path in paths for row in kept.get(path) or cut.get(path) or []]
     listing.problems += reader.problems
     listing.has_tiers = True
     check_row_count(listing.home, len(listing.rows))

@@ -92,7 +92,8 @@ def _speech(path: Path, tiers: list[Tier], narrowed: bool) -> list[Tier]:
     doubts = [(one, other) for one, other in combinations(chosen, 2) if _are_rivals(one, other, narrowed)]
     if not narrowed:
         # An empty transcript beside a tier that may be its translation.
-        empty = [tier for tier in whole if not tier.texts]
+        # ELAN starts every file with a tier called "default", which many leave unused.
+        empty = [tier for tier in whole if not tier.texts and (tier.annotations or tier.name != "default")]
         doubts += [(one, other) for one in chosen for other in empty if _may_translate(one, other)]
         doubts += [(one, other) for one, other in combinations(chosen, 2) if _only_one_language(one, other)]
     if doubts:

@@ -25,10 +25,16 @@ def read_labels(path: Path, text: str) -> AnnotationFile:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if found := _LABEL.fullmatch(line):
             start, end = (float(time.replace(",", ".")) for time in found.group(1, 2))
-            tier.annotations.append(Annotation(start, end, one_line(found[3] or ""), number))
+            tier.annotations.append(Annotation(start, end, _unquoted(one_line(found[3] or "")), number))
         elif line and not _FREQUENCIES.fullmatch(line):
             raise InputError(
                 f"{path}, line {number}: {line[:40]!r} is not one of Audacity's labels; "
                 "write START, END and LABEL, in seconds and with tabs between them"
             )
     return AnnotationFile([tier])
+
+
+def _unquoted(label: str) -> str:
+    """A spreadsheet that saves the file doubles a label's quotes, and puts two more around it."""
+    is_quoted = '""' in label[1:-1] and re.fullmatch(r'"(?:[^"]|"")*"', label)
+    return label[1:-1].replace('""', '"') if is_quoted else label

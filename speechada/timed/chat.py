@@ -12,8 +12,9 @@ _LINE = re.compile(r"@|[*%][^\s:]+:|\s|$")
 _BULLET = re.compile(r"\x15[^\x15]*?(\d+)_(\d+)-?\x15")
 _SHOWN_BULLET = re.compile(r"[•·](\d+_\d+)[•·]")
 _UNWRITTEN = {"xxx", "yyy", "www", "xx", "yy"}
-# What pylangacq leaves in: events, terminators, the speaker of an interposed word, and marks of prosody.
-_CODES = re.compile(r"(?<!\S)(?:&=\S+|\+\S+|\*[A-Z\d]+)|[↑↓⇗↗→↘⇘∞≈≋≡∙°◉∆∇⁎⁇▁▔☺♋∬Ϋ∮§„‡]|(?<=\w):+")
+# What pylangacq leaves in: events, terminators, the speaker of an interposed word, marks of prosody,
+# and a part of speech after $.
+_CODES = re.compile(r"(?<!\S)(?:&=\S+|\+\S+|\*[A-Z\d]+)|[↑↓⇗↗→↘⇘∞≈≋≡∙°◉∆∇⁎⁇▁▔☺♋∬Ϋ∮§„‡]|(?<=\w)(?::+|\$\S+)")
 
 
 def read_chat(path: Path, text: str) -> AnnotationFile:
@@ -54,8 +55,8 @@ def read_chat(path: Path, text: str) -> AnnotationFile:
         file.links.append(Link(header.media["filename"].strip('"')))
     if unwritten:
         file.warnings.append(
-            f"xxx, yyy or www stands for speech that is not written down, so {len(unwritten)} utterances "
-            f"count as untranscribed; the first is on line {unwritten[0]}"
+            f"xxx, yyy or www stands for speech that is not written down, so the text of such lines is not "
+            f"used: line {unwritten[0]}" + f" and {len(unwritten) - 1} more" * (len(unwritten) > 1)
         )
     return file
 

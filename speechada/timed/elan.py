@@ -80,7 +80,7 @@ def _lines(path: Path, text: str) -> dict[str, int]:
     """The line of each annotation. This also refuses what pympi would expand, or overwrite in silence."""
     parser = expat.ParserCreate()
     lines: dict[str, dict[str, int]] = defaultdict(dict)
-    root = []
+    root: list[str] = []
 
     def refuse(reason: str) -> None:
         raise InputError(f"{path}, line {parser.CurrentLineNumber}: {reason}")
@@ -146,9 +146,10 @@ class _Timing:
         found = []
         for slots, keys in groups.items():
             start, end = (self.eaf.timeslots[slot] for slot in slots)
-            times = (0.0, 0.0) if start is None or end is None else (start / 1000, end / 1000)
+            if start is None or end is None:
+                start = end = 0
             text = one_line(" ".join(texts.get(key, "") for key in keys))
-            found.append(Annotation(*times, text, self.lines[keys[0]]))
+            found.append(Annotation(start / 1000, end / 1000, text, self.lines[keys[0]]))
         return sorted(found, key=lambda annotation: (annotation.start, annotation.line))
 
     def _add_aligned(self, aligned: dict[str, Any]) -> None:
@@ -172,7 +173,7 @@ class _Timing:
         self.references |= {key: (parent, 0) for key, (parent, *_) in referring.items()}
         for key in [key for key, (_, _, previous, _) in referring.items() if previous not in referring]:
             rank = 0
-            while key := following.pop(key, None):
+            while key := following.pop(key, ""):
                 rank += 1
                 self.references[key] = (referring[key][0], rank)
 

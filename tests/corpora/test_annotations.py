@@ -48,6 +48,9 @@ FILES = {
     "windows": lambda home: text_file(home, "talk.SRT", "\ufeff" + SRT.replace("\n", "\r\n")),
     "vtt": lambda home: text_file(home, "talk.vtt", VTT),
     "audacity": lambda home: text_file(home, "talk.txt", LABELS),
+    "spreadsheet": lambda home: text_file(
+        home, "talk.txt", '0.5\t2\t"ŋá ""bo"" & <ko>"\n\t\t\n3.25\t5\tso it is\n'
+    ),
 }
 
 
@@ -149,6 +152,8 @@ def test_overlaps_are_kept_named_and_can_be_filtered(home):
 
 
 def test_empty_tiers(home):
+    assert said(read_corpus(eaf(home / "in/talk.eaf", {"default": [], "Swahili": SAID}))) == SAID
+    (home / "in/talk.eaf").unlink()
     assert said(read_corpus(grid(home / "talk.TextGrid", {"Bob": [], "Ann": SAID}))) == SAID
     path = grid(home / "talk.TextGrid", {"Bob": []})
     assert "has no annotation" in refusal(path)
