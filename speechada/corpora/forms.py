@@ -35,4 +35,12 @@ def list_corpus(
         return read_json(path)
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise InputError(f'{path} is a workbook; save its sheet as "CSV UTF-8" and name that file')
-    return read_table(path)
+    try:
+        return read_table(path)
+    except InputError as error:
+        if path.suffix.lower() != ".txt":
+            raise
+        raise InputError(
+            f"{error}\nIf it is a transcript, name its recording. If it holds Audacity's labels, every line "
+            "must be START, END and LABEL, in seconds and with tabs between them"
+        ) from error

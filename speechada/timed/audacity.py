@@ -13,11 +13,12 @@ _FREQUENCIES = re.compile(rf"\\\t{_SECONDS}\t{_SECONDS}")
 
 
 def has_labels(text: str) -> bool:
-    """Whether it starts with a label. HTK's and TIMIT's lines look alike, but have only whole numbers."""
+    """Whether it starts with a label. Lines of HTK and TIMIT look alike, with integers and one symbol."""
     lines = [line.strip() for line in text.split("\n") if line.strip()]
     if not lines or not _LABEL.fullmatch(lines[0]):
         return False
-    return any(not (found[1] + found[2]).isdecimal() for found in map(_LABEL.fullmatch, lines) if found)
+    labels = filter(None, map(_LABEL.fullmatch, lines))
+    return any(not (found[1] + found[2]).isdecimal() or " " in (found[3] or "") for found in labels)
 
 
 def read_labels(path: Path, text: str) -> AnnotationFile:

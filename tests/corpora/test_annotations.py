@@ -151,6 +151,13 @@ def test_overlaps_are_kept_named_and_can_be_filtered(home):
     assert "1 of 2 annotations overlap" in told(read_corpus(home, tiers=["*@Ann"]))
 
 
+def test_labels_that_were_typed(home):
+    path = text_file(home, "talk.txt", "1\t2\tso it is\n3\t4\tyes\n")
+    assert said(read_corpus(home)) == [(1, 2, "so it is"), (3, 4, "yes")]
+    text_file(home, "talk.txt", "My labels\n" + LABELS)
+    assert all("START, END and LABEL" in refusal(each) for each in (path, home))
+
+
 def test_empty_tiers(home):
     assert said(read_corpus(eaf(home / "in/talk.eaf", {"default": [], "Swahili": SAID}))) == SAID
     (home / "in/talk.eaf").unlink()
