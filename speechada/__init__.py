@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from speechada.api import adapt, check, compare, convert, evaluate, score, train
+from speechada.api import adapt, check, compare, convert, evaluate, export, score, train
 from speechada.errors import InputError, TrainingError
+from speechada.timed.transcript import Segment, Transcript, Word
 
 if TYPE_CHECKING:
     from speechada.asr.recogniser import Recogniser
@@ -11,12 +12,16 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "Recogniser",
+    "Segment",
     "TrainingError",
+    "Transcript",
+    "Word",
     "adapt",
     "check",
     "compare",
     "convert",
     "evaluate",
+    "export",
     "score",
     "train",
 ]

@@ -57,6 +57,7 @@ def adapt(
     source_test: StrPath | None = None,
     source_where: Where = (),
     target_where: Where = (),
+    tier: Where = (),
     settings: Settings = None,
 ) -> dict[str, Any]:
     """Adapt a model to `target`, and return `results.json`. The model is in `out/model`.
@@ -78,6 +79,7 @@ def adapt(
         "source_test": source_test,
         "source_where": _listed(source_where),
         "target_where": _listed(target_where),
+        "tier": _listed(tier),
     }
     given = {f"data.{name}": value for name, value in data.items() if value}
     return adapt_corpora(Path(out), dict(flatten(settings or {})) | given)
@@ -90,6 +92,10 @@ def check(
     data_root: StrPath | None = None,
     lexicon: StrPath | None = None,
     keep: str = "",
+    tier: Where = (),
+    model: StrPath | None = None,
+    language: str | None = None,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """What `speechada check --json` prints."""
     from speechada.corpora.corpus import read_corpus
@@ -100,9 +106,20 @@ def check(
 
     words = read_lexicon(Path(lexicon)) if lexicon else None
     rule = keeping(TextRule(), keep)
-    return summarise(
-        read_corpus(Path(corpus), _listed(where), _path(data_root), lexicon=words, rule=rule), rule
+    read = read_corpus(
+        Path(corpus),
+        _listed(where),
+        _path(data_root),
+        max_seconds=None,
+        lexicon=words,
+        rule=rule,
+        tiers=_listed(tier),
     )
+    if model is None or not read.utterances:
+        return summarise(read, rule)
+    from speechada.asr.suspects import rank_suspects
+
+    return summarise(read, rule) | {"suspects": rank_suspects(Path(model), read.utterances, device, language)}
 
 
 def evaluate(
@@ -120,6 +137,9 @@ def evaluate(
     language: str | None = None,
     device: str = "auto",
     skip_bad: bool = False,
+    tier: Where = (),
+    lm: StrPath | None = None,
+    hotwords: StrPath | Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """What `speechada evaluate --json` prints."""
     from speechada.asr.evaluation import evaluate_model
@@ -138,6 +158,9 @@ def evaluate(
         language=language,
         device=device,
         skip_bad=skip_bad,
+        tiers=_listed(tier),
+        lm=lm,
+        hotwords=hotwords,
     )
     return figures(result, units.metric, units.convention, without_diacritics)
 
@@ -152,6 +175,7 @@ def convert(
     data_root: StrPath | None = None,
     device: str = "auto",
     skip_bad: bool = False,
+    tier: Where = (),
 ) -> Path:
     """Write `audio` as the model's generator maps it, and return the path of the new manifest."""
     from speechada.asr import conversion
@@ -165,6 +189,39 @@ def convert(
         data_root=_path(data_root),
         device=device,
         skip_bad=skip_bad,
+        tiers=_listed(tier),
+    )
+
+
+def export(
+    model: StrPath,
+    out: StrPath,
+    *,
+    to: str,
+    int8: bool = False,
+    clips: StrPath | None = None,
+    count: int = 8,
+    where: Where = (),
+    data_root: StrPath | None = None,
+    language: str | None = None,
+    skip_bad: bool = False,
+    tier: Where = (),
+) -> dict[str, Any]:
+    """Write `model` for the runtime `to`, and return what `speechada export --json` prints."""
+    from speechada.exporting.export import export_model
+
+    return export_model(
+        model,
+        out,
+        to=to,
+        int8=int8,
+        clips=clips,
+        count=count,
+        where=_listed(where),
+        data_root=data_root,
+        language=language,
+        skip_bad=skip_bad,
+        tiers=_listed(tier),
     )
 
 

@@ -16,11 +16,14 @@ def gather_audio(
     data_root: Path | None = None,
     skip_bad: bool = False,
     needs_text: bool = True,
+    tiers: Sequence[str] = (),
 ) -> list[Utterance]:
     """Audio of any length. If two arguments share an ID, every ID gets its argument's path in front."""
     found: list[tuple[Path, Utterance]] = []
     for path in dict.fromkeys(paths):
-        corpus = read_corpus(path, where, data_root, max_seconds=None, thorough=False, needs_text=needs_text)
+        corpus = read_corpus(
+            path, where, data_root, max_seconds=None, thorough=False, needs_text=needs_text, tiers=tiers
+        )
         problems = [problem for problem in corpus.problems if problem.kind not in _ABOUT_TRAINING]
         found += [(path, utterance) for utterance in replace(corpus, problems=problems).usable(skip_bad)]
     clash = len({utterance.id for _, utterance in found}) < len(found)

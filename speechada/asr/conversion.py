@@ -82,11 +82,12 @@ def convert(
     where: Sequence[str] = (),
     data_root: StrPath | None = None,
     skip_bad: bool = False,
+    tiers: Sequence[str] = (),
 ) -> Path:
     """Map files, folders or manifests into `out/audio/`, and return the path of `out/manifest.csv`."""
     converter = _load(Path(model), direction, device)
     paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else [Path(each) for each in audio]
-    utterances = gather_audio(paths, where, Path(data_root) if data_root else None, skip_bad)
+    utterances = gather_audio(paths, where, Path(data_root) if data_root else None, skip_bad, tiers=tiers)
     folder, manifest = Path(out) / "audio", Path(out) / "manifest.csv"
     with _claimed(folder, manifest), progress_bar("convert", 0, len(utterances)) as show:
         normalise = Normaliser(

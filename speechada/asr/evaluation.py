@@ -1,10 +1,12 @@
 """A saved model's error rate on a corpus."""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from speechada.asr.domain_words import Hotwords
 from speechada.asr.model_folder import load_lexicon
 from speechada.asr.recogniser import Recogniser
 from speechada.asr.transcripts import describe_symbols
@@ -34,14 +36,17 @@ def evaluate_model(
     language: str | None = None,
     device: str = "auto",
     skip_bad: bool = False,
+    tiers: Sequence[str] = (),
+    lm: str | os.PathLike[str] | None = None,
+    hotwords: Hotwords | None = None,
 ) -> tuple[Score, Units]:
-    recogniser = Recogniser.load(model, device=device, beam=beam, language=language)
+    recogniser = Recogniser.load(model, device=device, beam=beam, language=language, lm=lm, hotwords=hotwords)
     units = recogniser.card.units
     units = replace(units, phone_map=phone_map or units.phone_map, rule=keeping(units.rule, keep))
     words = read_lexicon(lexicon) if lexicon else load_lexicon(model)
     rule = units.for_scoring([], metric).rule
     everything = read_corpus(
-        corpus, where, data_root, max_seconds=None, lexicon=words, rule=rule, thorough=False
+        corpus, where, data_root, max_seconds=None, lexicon=words, rule=rule, thorough=False, tiers=tiers
     )
     usable = everything.usable(skip_bad)
     texts = [utterance.words for utterance in usable if utterance.words]

@@ -4,9 +4,10 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from speechada.asr.long_recordings import Cutter
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.bandwidth import warn_bandwidth
-from speechada.corpora.corpus import Corpus, read_corpus
+from speechada.corpora.corpus import MAX_SECONDS, Corpus, read_corpus
 from speechada.corpora.lexicon import Lexicon
 from speechada.corpora.splits import find_overlaps, split_by_speaker
 from speechada.corpora.utterance import Splits, Utterance
@@ -56,6 +57,7 @@ def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
     splits: Splits = {}
     errors = []
     root = Path(config.data_folder) if config.data_folder else None
+    cutter = Cutter(config)
     for name, key in _KEYS.items():
         if path := getattr(config.data, key):
             where = getattr(config.data, f"{name.split('_')[0]}_where")
@@ -66,13 +68,18 @@ def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
                     Path(path),
                     where,
                     root,
+                    max_seconds=None if config.cut_long else MAX_SECONDS,
                     lexicon=lexicon,
                     rule=config.text.as_rule(),
                     lenient_where=lenient,
+                    tiers=config.data.tier,
+                    needs_text=key != "untranscribed",
                 )
-                splits[name] = (_untranscribed(corpus) if key == "untranscribed" else corpus).usable(
-                    config.skip_bad
-                )
+                corpus = _untranscribed(corpus) if key == "untranscribed" else corpus
+                # Bad rows are named before minutes are spent on alignment.
+                if config.cut_long and not errors and not corpus.stops_training(config.skip_bad):
+                    corpus = cutter.cut(corpus)
+                splits[name] = corpus.usable(config.skip_bad)
             except InputError as error:
                 errors.append(str(error))
     if errors:

@@ -1,37 +1,44 @@
 """A trained model, for use."""
 
-import logging
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
-import numpy as np
 from torch import Tensor, nn
 
+from speechada.asr.alignment import align
 from speechada.asr.card import Card
+from speechada.asr.decoding.bias import WordBias
+from speechada.asr.domain_words import Hotwords, word_bias
 from speechada.asr.families.family import Family
 from speechada.asr.families.registry import open_model
-from speechada.asr.normalising import Normaliser
-from speechada.audio.levels import conditioned, level_fault
-from speechada.audio.pieces import pieces
+from speechada.asr.listening import Heard, Listener
+from speechada.audio.memory import Audio, as_file
 from speechada.audio.reading import audio_info
-from speechada.corpora.bandwidth import warn_narrow
 from speechada.corpora.utterance import Utterance
+from speechada.errors import InputError
+from speechada.timed.transcript import Transcript
 from speechada.training.hardware import Hardware, pick_device
-
-logger = logging.getLogger(__name__)
-
-_HELD_VALUES = 4_000_000
-_MOST_NAMED = 10
 
 
 class Recogniser:
-    def __init__(self, family: Family[Any], card: Card, network: nn.Module) -> None:
+    """Turns audio into text. One recogniser may be called from several threads at once.
+
+    Audio is a path, the bytes of a file, an open file, or an array with its `sample_rate`. It may have any
+    length. A list of them is decoded in batches, and gives a list.
+    """
+
+    def __init__(
+        self, family: Family[Any], card: Card, network: nn.Module, bias: WordBias | None = None
+    ) -> None:
         self.card = card
         self.network = network
         self.family = family
+        self.listener = Listener(family, card, network, bias)
 
     @classmethod
     def load(
@@ -41,10 +48,13 @@ class Recogniser:
         device: str = "auto",
         beam: int | None = None,
         language: str | None = None,
+        lm: str | os.PathLike[str] | None = None,
+        hotwords: Hotwords | None = None,
     ) -> "Recogniser":
         """Open a model folder, or a Hugging Face name or folder.
 
-        `beam` replaces its beam width, and `language` the language that Whisper or MMS is told.
+        `beam` replaces its beam width, and `language` the language that Whisper or MMS is told. `lm` is an
+        ARPA file or a text file. `hotwords` is a file, or a list of words and phrases.
         """
         family = open_model(folder, Hardware(pick_device(device)))
         if language:
@@ -52,56 +62,75 @@ class Recogniser:
         card = family.card
         if beam is not None:
             card.decoding = card.decoding.with_beam(beam)
-        return cls(family, card, family.load(card).to(family.hardware.device))
+        return cls(family, card, family.load(card).to(family.hardware.device), word_bias(card, lm, hotwords))
 
-    def transcribe(self, path: str | os.PathLike[str]) -> str:
-        """The text of an audio file of any length. Phones are separated by spaces."""
-        utterance = Utterance("", Path(path), "", audio_info(Path(path)).duration)
-        return self.card.units.text(next(self.symbols([utterance])))
+    @overload
+    def transcribe(self, path: list[Audio], *, sample_rate: int | None = None) -> list[str]: ...
+    @overload
+    def transcribe(self, path: Audio, *, sample_rate: int | None = None) -> str: ...
+    def transcribe(self, path: Audio | list[Audio], *, sample_rate: int | None = None) -> str | list[str]:
+        """The text. Phones are separated by spaces."""
+        with _utterances(path, sample_rate) as utterances:
+            texts = [self.card.units.text(symbols) for symbols in self.symbols(utterances)]
+        return texts if isinstance(path, list) else texts[0]
+
+    @overload
+    def recognise(self, path: list[Audio], *, sample_rate: int | None = None) -> list[Transcript]: ...
+    @overload
+    def recognise(self, path: Audio, *, sample_rate: int | None = None) -> Transcript: ...
+    def recognise(
+        self, path: Audio | list[Audio], *, sample_rate: int | None = None
+    ) -> Transcript | list[Transcript]:
+        """The text with its segments, and the times and confidences of their words."""
+        with _utterances(path, sample_rate) as utterances:
+            pairs = zip(self.transcripts(utterances), utterances, strict=True)
+            found = [replace(transcript, audio=utterance.id) for transcript, utterance in pairs]
+        return found if isinstance(path, list) else found[0]
+
+    def align(self, path: Audio, text: str, *, sample_rate: int | None = None) -> Transcript:
+        """The times of the words of `text`. What does not match the audio is left out, and is logged."""
+        with _utterances(path, sample_rate) as (utterance,):
+            return replace(align(self.listener, utterance, text), audio=utterance.id)
 
     def symbols(self, utterances: Sequence[Utterance]) -> Iterator[list[str]]:
         """What the model writes for each utterance, in order and in bounded memory."""
-        warn_narrow(utterances, self.card.bandwidth)
-        between = [" "] if self.card.units.kind == "characters" else []
-        for _, heard in groupby(self._decode_pieces(utterances), key=lambda pair: pair[0]):
-            yield [symbol for _, piece in heard for symbol in (*between, *piece)][len(between) :]
+        return map(self._joined, self.listener.hear(utterances, timed=False))
+
+    def transcripts(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
+        for utterance, heard in zip(utterances, self.listener.hear(utterances, timed=True), strict=True):
+            segments = tuple(segment for piece in heard for segment in piece.segments)
+            yield Transcript(str(utterance.audio), self.card.units.text(self._joined(heard)), segments)
 
     def decode(self, inputs: Sequence[Tensor], lengths: Sequence[int]) -> list[list[str]]:
         """What the model writes for each of the normalised features, `[width, time]`."""
         found = self.family.decode(self.card, self.network, inputs, lengths)
         return [self.family.symbols(self.card, each.tokens) for each in found]
 
-    def _decode_pieces(self, utterances: Sequence[Utterance]) -> Iterator[tuple[int, list[str]]]:
-        speech = (
-            (each.speaker, piece)
-            for each in utterances
-            for piece in self._features(each, [])
-            if piece is not None
+    def _joined(self, heard: Sequence[Heard]) -> list[str]:
+        between = [" "] if self.card.units.kind == "characters" else []
+        return [symbol for piece in heard for symbol in (*between, *piece.symbols)][len(between) :]
+
+
+@contextmanager
+def _utterances(audio: Audio | list[Audio], sample_rate: int | None) -> Iterator[list[Utterance]]:
+    """Each has a speaker of its own. Its ID is its path, or is empty if it came from memory."""
+    batch = audio if isinstance(audio, list) else [audio]
+    if all(isinstance(each, str | os.PathLike) for each in batch):
+        yield _listed(batch, sample_rate, Path())
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield _listed(batch, sample_rate, Path(folder))
+        except InputError as error:
+            raise InputError(str(error).replace(folder + os.sep, "")) from None
+
+
+def _listed(batch: Sequence[Audio], sample_rate: int | None, folder: Path) -> list[Utterance]:
+    utterances = []
+    for number, each in enumerate(batch):
+        spare = folder / (f"item {number} of the batch" if len(batch) > 1 else "the audio")
+        path = as_file(each, sample_rate, spare)
+        utterances.append(
+            Utterance("" if path == spare else str(path), path, str(number), audio_info(path).duration)
         )
-        normalise = Normaliser(self.card.normalise, speech, self.card.input_moments)
-        held: list[tuple[int, Tensor | None]] = []
-        values = named = 0
-        for number, utterance in enumerate(utterances):
-            peaks: list[float] = []
-            for piece in self._features(utterance, peaks):
-                held.append((number, None if piece is None else normalise(utterance.speaker, piece)))
-                values += 0 if piece is None else piece.numel()
-                if values >= _HELD_VALUES:
-                    yield from self._decode(held)
-                    held, values = [], 0
-            if (fault := level_fault(max(peaks))) and (named := named + 1) <= _MOST_NAMED:
-                rest = "; `speechada check` lists any more" * (named == _MOST_NAMED)
-                logger.warning("%s %s%s", utterance.audio, fault, rest)
-        yield from self._decode(held)
-
-    def _features(self, utterance: Utterance, peaks: list[float]) -> Iterator[Tensor | None]:
-        """Of each piece; None for one that is all digital silence. Its largest sample goes into `peaks`."""
-        for samples in pieces(utterance, self.card.trim_silence):
-            peaks.append(float(np.abs(samples).max(initial=0)))
-            sound = conditioned(samples) if self.card.trim_silence else samples
-            yield self.family.features(sound, self.card.decoding.warps) if len(sound) else None
-
-    def _decode(self, held: list[tuple[int, Tensor | None]]) -> Iterator[tuple[int, list[str]]]:
-        heard = [piece for _, piece in held if piece is not None]
-        written = iter(self.decode(heard, [piece.shape[-1] for piece in heard]))
-        return ((number, [] if piece is None else next(written)) for number, piece in held)
+    return utterances

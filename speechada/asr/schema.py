@@ -35,6 +35,8 @@ class OwnData:
     target_where: list[str] = field(default_factory=list)
     untranscribed: str | None = path_field()
     """More of the target's speech. Any transcripts that it has are not used."""
+    tier: list[str] = field(default_factory=list)
+    """The tiers that hold the transcripts in annotation files, as names or glob patterns."""
     shared_speakers: bool = False
     """Allows one speaker's name in a training set and a held-out set."""
 
@@ -67,7 +69,7 @@ class SpeechConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
         *("corpus", "data", "synthetic", "units", "metric", "lexicon", "phone_set", "phone_map", "skip_bad"),
-        *("language", "text", "trim_silence"),
+        *("language", "text", "trim_silence", "cut_long"),
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.FREE_KEYS,
@@ -75,7 +77,11 @@ class SpeechConfig(RunConfig):
         "merge_adapters",
         "skip_bad",
     )
-    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {"text.rule": FORMAT_1.kind, "trim_silence": False}
+    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {
+        "text.rule": FORMAT_1.kind,
+        "trim_silence": False,
+        "cut_long": False,
+    }
 
     source_model: str | None = path_field(unless=is_hub_name)
     corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
@@ -92,6 +98,8 @@ class SpeechConfig(RunConfig):
     text: TextConfig = field(default_factory=TextConfig)
     trim_silence: bool = True
     """Takes digital silence out of the audio, in training and whenever the model is used."""
+    cut_long: bool = True
+    """Cuts recordings that are too long to train on into clips. With false they are refused."""
     units: str = one_of("auto", "phones", "characters")
     metric: str = one_of("auto", "PER", "CER", "WER")
     lexicon: str | None = path_field()

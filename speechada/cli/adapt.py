@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from speechada.cli.options import add_tier_option
 from speechada.experiment.overrides import parse_overrides
 
 _CORPORA = {
@@ -25,8 +26,10 @@ def configure(parser: ArgumentParser) -> None:
     for name in ("source", "target"):
         text = f"keep only some rows of the {name} corpora, as in gender=f or 'age<=10'"
         parser.add_argument(f"--{name}-where", action="append", default=[], metavar="FILTER", help=text)
+    add_tier_option(parser)
     parser.epilog = (
-        "A CORPUS is a CSV, TSV or JSON manifest, a Kaldi folder, or a folder of audio. Common overrides: "
+        "A CORPUS is a CSV, TSV or JSON manifest, a Kaldi folder, an annotation file such as ELAN's, "
+        "or a folder of audio. Common overrides: "
         "language=en, minutes=20, source_model=NAME_OR_FOLDER, metric=CER, lexicon=FILE, skip_bad=true. "
         "Repeat a command to resume its run."
     )
@@ -38,7 +41,7 @@ def run(arguments: Namespace) -> None:
     from speechada.report.summary import summarise_run
     from speechada.training.processes import is_first_process
 
-    names = (*_CORPORA, *_HELD_OUT, "source_where", "target_where")
+    names = (*_CORPORA, *_HELD_OUT, "source_where", "target_where", "tier")
     data = {f"data.{name}": value for name in names if (value := getattr(arguments, name))}
     results = adapt_corpora(arguments.out, parse_overrides(arguments.overrides) | data)
     if is_first_process():

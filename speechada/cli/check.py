@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.cli.options import add_corpus_options, add_keep_option
+from speechada.cli.options import add_corpus_options, add_keep_option, add_language_option
 from speechada.corpora.corpus import Corpus, read_corpus
 from speechada.corpora.lexicon import read_lexicon
 from speechada.corpora.problems import Problem
@@ -19,6 +19,11 @@ def configure(parser: ArgumentParser) -> None:
     add_corpus_options(parser)
     parser.add_argument("--lexicon", type=Path, help="turns the corpus's words into phones")
     add_keep_option(parser)
+    parser.add_argument(
+        "--model", type=Path, help="rank the transcripts by how far they are from what it hears"
+    )
+    parser.add_argument("--device", default="auto", help="for --model: auto, cpu, cuda or cuda:N")
+    add_language_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
@@ -27,14 +32,32 @@ def run(arguments: Namespace) -> int:
     try:
         lexicon = read_lexicon(arguments.lexicon) if arguments.lexicon else None
         corpus = read_corpus(
-            arguments.corpus, arguments.where, arguments.data_root, lexicon=lexicon, rule=rule
+            arguments.corpus,
+            arguments.where,
+            arguments.data_root,
+            max_seconds=None,
+            lexicon=lexicon,
+            rule=rule,
+            tiers=arguments.tier,
         )
     except InputError as error:
         if arguments.json:
             problem = Problem(str(arguments.corpus), "", "corpus", str(error))
             print(json.dumps(summarise(Corpus(arguments.corpus, [], [problem]))))
         raise
-    print(json.dumps(summarise(corpus, rule)) if arguments.json else describe_corpus(corpus, rule))
+    if not arguments.json:
+        print(describe_corpus(corpus, rule), flush=True)
+    ranked = {}
+    if arguments.model and corpus.utterances:
+        from speechada.asr.suspects import describe_suspects, rank_suspects
+
+        ranked["suspects"] = rank_suspects(
+            arguments.model, corpus.utterances, arguments.device, arguments.language
+        )
+        if not arguments.json:
+            print(f"\n{describe_suspects(ranked['suspects'])}")
+    if arguments.json:
+        print(json.dumps(summarise(corpus, rule) | ranked))
     if not corpus.stops_training(arguments.skip_bad):
         return 0
     first = next(problem for problem in corpus.problems if problem.fatal)

@@ -34,5 +34,6 @@ def run(arguments: Namespace) -> None:
         where=arguments.where,
         data_root=arguments.data_root,
         skip_bad=arguments.skip_bad,
+        tiers=arguments.tier,
     )
     print(manifest)

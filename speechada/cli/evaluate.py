@@ -46,6 +46,9 @@ def run(arguments: Namespace) -> None:
         language=arguments.language,
         device=arguments.device,
         skip_bad=arguments.skip_bad,
+        tiers=arguments.tier,
+        lm=arguments.lm,
+        hotwords=arguments.hotwords,
     )
     if arguments.details:
         write_details(score, arguments.details)

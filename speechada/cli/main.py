@@ -27,7 +27,9 @@ COMMANDS = {
     "prepare": "write the manifests of a known corpus",
     "check": "describe a corpus and list its problems",
     "transcribe": "print what a model hears in audio",
+    "align": "give the times of a transcript that has none",
     "convert": "map audio to the other group of speakers with a trained generator",
+    "export": "write a model that runs without speechada",
     "evaluate": "measure a model's error rate on a corpus",
     "score": "measure the error rate of one transcript file against another",
 }

@@ -15,6 +15,16 @@ def add_decoding_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--beam", type=int, metavar="N", help="beam width; 1 is greedy (default: the model's)"
     )
+    add_language_option(parser)
+    parser.add_argument(
+        "--lm", type=Path, metavar="FILE", help="an ARPA language model, or text to estimate one from"
+    )
+    parser.add_argument(
+        "--hotwords", type=Path, metavar="FILE", help="words or phrases to favour, one to a line"
+    )
+
+
+def add_language_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--language", metavar="CODE", help="for Whisper or MMS (default: the model's, or detected)"
     )
@@ -26,6 +36,7 @@ def add_corpus_options(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--data-root", type=Path, metavar="FOLDER", help="where relative audio paths start")
     parser.add_argument("--skip-bad", action="store_true", help="list bad rows and go on without them")
+    add_tier_option(parser)
 
 
 def add_tier_option(parser: ArgumentParser) -> None:

@@ -41,6 +41,7 @@ def clips(tiny_splits):
 @pytest.fixture
 def whole_window(monkeypatch):
     monkeypatch.setattr(whisper_network, "_SAMPLED", 1500)
+    monkeypatch.setattr(whisper_network, "_SAMPLED_IN_SEARCH", 1500)
 
 
 def opened(folder, trained=False):
@@ -108,9 +109,19 @@ def test_a_few_weighted_positions_stand_for_the_padding_whatever_else_is_in_the_
     speech = slice(0, int(alone.lengths))
     whole = model.model.encoder(padded).last_hidden_state[0, speech]
     assert (alone.features[0, speech] - whole).norm() < 0.05 * whole.norm()
-    assert network.encoder.layout(torch.tensor([1, 700, 1480, 1500]))[1].exp().sum(-1).flatten().tolist() == (
-        pytest.approx([1500] * 4)
-    )
+    weights = network.encoder.layout(torch.tensor([1, 700, 1480, 1500]), 24)[1].exp()
+    assert weights.sum(-1).flatten().tolist() == pytest.approx([1500] * 4)
+
+
+def test_a_search_hears_the_padding_more_exactly_than_training_does(folders, clips, request):
+    family, network = opened(folders["80 mels"])
+    mels, lengths = batched(family, clips)
+    prompts = torch.tensor([family.vocabulary.prompt("en")] * 2)
+    in_search = network.decoder(prompts, network.listen(mels, lengths))
+    in_training = network.decoder(prompts, network.memory(network(mels, lengths)))
+    request.getfixturevalue("whole_window")
+    exact = network.decoder(prompts, network.listen(mels, lengths))
+    assert (in_search - exact).norm() < (in_training - exact).norm() / 2
 
 
 def test_a_clip_of_thirty_seconds_fills_the_window(folders, clips):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.hypothesis import Bias, Hypothesis
 from speechada.training.batch import Label
 
 Advance = Callable[[Tensor, Tensor, Tensor | None], Tensor]
@@ -19,10 +19,18 @@ _LOOP_REPEATS = 3
 _LOOP_TOKENS = 12
 _LOOP_TOKENS_PER_SECOND = 4
 """People repeat themselves too. It is a loop once the repeats alone would fill the clip."""
+_BIASED_CANDIDATES, _NEGLIGIBLE = 48, 12.0
+"""A bias can lift a token from this far down, by rank and by log probability."""
 
 
 def search(
-    first: Tensor, advance: Advance, end: int, width: int, limits: Sequence[int], seconds: Sequence[float]
+    first: Tensor,
+    advance: Advance,
+    end: int,
+    width: int,
+    limits: Sequence[int],
+    seconds: Sequence[float],
+    bias: Bias | None = None,
 ) -> list[Hypothesis]:
     """The likeliest tokens for each item. `first` is the first log probabilities, `[batch, classes]`.
 
@@ -33,9 +41,9 @@ def search(
     items = list(range(len(first)))
     beams: list[list[tuple[Label, float]]] = [[((), 0.0)] for _ in items]
     scores = first
+    count = min(max(_BIASED_CANDIDATES, width + 1), first.shape[-1]) if bias else width + 1
     while True:
-        top = scores.topk(width + 1)
-        values, tokens = (part.view(len(items), -1, width + 1).tolist() for part in top)
+        values, tokens = (part.view(len(items), -1, count).tolist() for part in scores.topk(count))
         kept, grown, rows = [], [], []
         for place, item in enumerate(items):
             candidates = [
@@ -43,6 +51,13 @@ def search(
                 for beam, (_, total) in enumerate(beams[place])
                 for value, token in zip(values[place][beam], tokens[place][beam], strict=True)
             ]
+            if bias:
+                least = max(candidates)[0] - _NEGLIGIBLE
+                candidates = [
+                    (total + bias(beams[place][beam][0], None if token == end else token), beam, token)
+                    for total, beam, token in candidates
+                    if total > least
+                ]
             alive: list[tuple[Label, float, int]] = []
             for total, beam, token in sorted(candidates, reverse=True)[:width]:
                 label = beams[place][beam][0]
@@ -51,7 +66,7 @@ def search(
                 longer = (*label, token)
                 cut = without_loop(longer, max(_LOOP_TOKENS, _LOOP_TOKENS_PER_SECOND * seconds[item]))
                 if token == end:
-                    best[item] = total, Hypothesis(label, math.exp(total / len(longer)))
+                    best[item] = total, Hypothesis(label, math.exp(min(0, total) / len(longer)))
                 elif len(cut) < len(longer) or len(longer) >= limits[item]:
                     best[item] = total, Hypothesis(cut, 0.0)
                 else:

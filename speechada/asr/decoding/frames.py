@@ -1,17 +1,23 @@
 """Decoding with a network that has logits for each frame, under one warp or several."""
 
+import math
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.decoding.ctc import Prior, beam_search, ctc_loss, greedy
-from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.ctc import BLANK, Prior, beam_search, ctc_loss, greedy
+from speechada.asr.decoding.hypothesis import Bias, Hypothesis, Request
+from speechada.asr.decoding.placing import by_frames
 from speechada.asr.decoding.prior import BEAM
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.audio.warp import warp
+from speechada.training.batch import Label
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
+
+_WORD_BEAM = 32
+"""A word is judged only when it ends, so many spellings must live until then."""
 
 
 def search_frames(
@@ -21,6 +27,7 @@ def search_frames(
     config: DecodingConfig,
     centres: Tensor | None,
     prior: Prior | None,
+    request: Request,
 ) -> list[Hypothesis]:
     """`inputs` is `[batch, freq, time]`, and `network` must be in eval mode.
 
@@ -29,11 +36,29 @@ def search_frames(
     outputs = (
         _warp_search(network, inputs, lengths, config, centres) if config.warps else network(inputs, lengths)
     )
-    if prior:
+    if request.given is not None:
+        labels = [request.given]
+    elif request.bias:
+        labels = beam_search(outputs, max(_WORD_BEAM, config.beam), _biased(prior, request.bias))
+    elif prior:
         labels = beam_search(outputs, max(BEAM, config.beam), prior)
     else:
         labels = greedy(outputs) if config.beam == 1 else beam_search(outputs, config.beam)
-    return list(map(Hypothesis, labels, (-ctc_loss(outputs, labels)).exp().tolist()))
+    found = map(Hypothesis, labels, (-ctc_loss(outputs, labels)).exp().tolist())
+    if not request.timed:
+        return list(found)
+    return [
+        each._replace(places=by_frames(logits[:length].log_softmax(-1), each.tokens))
+        for each, logits, length in zip(found, outputs.logits, outputs.lengths.tolist(), strict=True)
+    ]
+
+
+def _biased(prior: Prior | None, bias: Bias) -> Prior:
+    def both(prefix: Label, symbol: int) -> float:
+        factor = math.exp(bias(prefix, None if symbol == BLANK else symbol))
+        return factor * prior(prefix, symbol) if prior else factor
+
+    return both
 
 
 def _warp_search(

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -17,7 +18,7 @@ from speechada.asr.card import Card
 from speechada.asr.decoding.batching import in_batches
 from speechada.asr.decoding.ctc import Prior
 from speechada.asr.decoding.frames import search_frames
-from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.hypothesis import Hypothesis, Request
 from speechada.asr.decoding.prior import ngram_prior
 from speechada.asr.features import FrontEnd
 from speechada.asr.split import Split
@@ -137,6 +138,17 @@ class Family(ABC, Generic[C]):
     def symbols(self, card: C, label: Label) -> list[str]:
         return [card.tokens[token - 1] for token in label]
 
+    def spelling(self, card: C, label: Label) -> str:
+        """The text that the last token of `label` adds, with any space."""
+        return card.tokens[label[-1] - 1] + " " * (card.units.kind == "phones")
+
+    def encode(self, card: C, word: str, spaced: bool) -> Label:
+        """The tokens that the model has for a word as a user wrote it, after a space or with none."""
+        symbols = [word] if card.units.kind == "phones" else list(card.units.rule(word))
+        number = {token: index for index, token in enumerate(card.symbols, 1)}
+        label = tuple(number[symbol] for symbol in symbols if symbol in number)
+        return (number[" "], *label) if label and spaced and " " in number else label
+
     def misfit(self, utterance: Utterance, symbols: Sequence[str], length: int) -> str | None:
         """Why the network cannot learn this transcript from `length` input frames, if it cannot."""
         frames, needed = -(-length // self.time_stride), frames_needed(symbols)
@@ -148,14 +160,21 @@ class Family(ABC, Generic[C]):
         )
 
     def decode(
-        self, card: C, network: nn.Module, inputs: Sequence[Tensor], lengths: Sequence[int]
+        self,
+        card: C,
+        network: nn.Module,
+        inputs: Sequence[Tensor],
+        lengths: Sequence[int],
+        request: Request = Request(),
     ) -> list[Hypothesis]:
         """The best guess for each of the normalised features. `network` must be in eval mode."""
         device = next(network.parameters()).device
-        return in_batches(lambda *batch: self._search(card, network, *batch), inputs, lengths, device)
+        return in_batches(partial(self._search, card, network, request=request), inputs, lengths, device)
 
-    def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
-        return search_frames(network, inputs, lengths, card.decoding, None, self._prior(card))
+    def _search(
+        self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor, request: Request
+    ) -> list[Hypothesis]:
+        return search_frames(network, inputs, lengths, card.decoding, None, self._prior(card), request)
 
     def _prior(self, card: C) -> Prior | None:
         key = card.decoding.text_weight if card.text else 0, tuple(card.tokens), tuple(card.text)
@@ -180,5 +199,9 @@ class SpectrogramFamily(Family[C]):
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         """Audio whose features are about those of `samples` plus `change`, `[freq, time]`."""
 
-    def _search(self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor) -> list[Hypothesis]:
-        return search_frames(network, inputs, lengths, card.decoding, self.centres, self._prior(card))
+    def _search(
+        self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor, request: Request
+    ) -> list[Hypothesis]:
+        return search_frames(
+            network, inputs, lengths, card.decoding, self.centres, self._prior(card), request
+        )

@@ -12,7 +12,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from speechada.asr.card import FILE, Card, read_card
-from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.hypothesis import Hypothesis, Request
 from speechada.asr.families.family import Family
 from speechada.asr.families.pretrained.checkpoint import Checkpoint
 from speechada.asr.families.pretrained.lora import changes_of
@@ -90,10 +90,15 @@ class PretrainedFamily(Family[P]):
         return network.eval()
 
     def decode(
-        self, card: P, network: nn.Module, inputs: Sequence[Tensor], lengths: Sequence[int]
+        self,
+        card: P,
+        network: nn.Module,
+        inputs: Sequence[Tensor],
+        lengths: Sequence[int],
+        request: Request = Request(),
     ) -> list[Hypothesis]:
         with self.hardware.autocast():
-            return super().decode(card, network, inputs, lengths)
+            return super().decode(card, network, inputs, lengths, request)
 
     def notes(self, card: P) -> list[str]:
         beyond = {

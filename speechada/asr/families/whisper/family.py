@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from speechada.asr.decoding.hypothesis import Hypothesis
+from speechada.asr.decoding.hypothesis import Hypothesis, Request
 from speechada.asr.decoding.settings import DecodingConfig
 from speechada.asr.families.family import Guess, SpectrogramFamily
 from speechada.asr.families.pretrained.checkpoint import Checkpoint
@@ -36,6 +36,7 @@ from speechada.audio.warp import warp
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.models.generator import Generator
+from speechada.text.scripts import is_unspaced
 from speechada.training.batch import Dataset, Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
@@ -138,6 +139,15 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
             super().symbols(card, label) if card.has_alphabet else list(self.vocabulary.decode(label).strip())
         )
 
+    def spelling(self, card: WhisperCard, label: Label) -> str:
+        return super().spelling(card, label) if card.has_alphabet else self.vocabulary.spelling(label)
+
+    def encode(self, card: WhisperCard, word: str, spaced: bool) -> Label:
+        if card.has_alphabet:
+            return super().encode(card, word, spaced)
+        plain = card.units.rule(word)
+        return self.vocabulary.encode(" " * (spaced or not is_unspaced([plain])) + plain) if plain else ()
+
     def misfit(self, utterance: Utterance, symbols: Sequence[str], length: int) -> str | None:
         if self._learns_alphabet:
             return super().misfit(utterance, symbols, length)
@@ -178,10 +188,12 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         return Lessons(self.vocabulary, self.config, card)
 
     def _search(
-        self, card: WhisperCard, network: nn.Module, inputs: Tensor, lengths: Tensor
+        self, card: WhisperCard, network: nn.Module, inputs: Tensor, lengths: Tensor, request: Request
     ) -> list[Hypothesis]:
         if card.has_alphabet:
-            found = super()._search(card, network, inputs, lengths)
+            found = super()._search(card, network, inputs, lengths, request)
+            if request.given is not None:
+                return found
             steady = [
                 is_steady(clip[:, :length]) for clip, length in zip(inputs, lengths.tolist(), strict=True)
             ]
@@ -190,7 +202,10 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         views = [warp(inputs, torch.tensor([[factor]]), self.centres) for factor in card.decoding.warps] or [
             inputs
         ]
-        heard = [search(cast(EncoderDecoder, network), view, lengths, card.decoding.beam) for view in views]
+        heard = [
+            search(cast(EncoderDecoder, network), view, lengths, card.decoding.beam, request)
+            for view in views
+        ]
         return [max(each, key=lambda hypothesis: hypothesis.confidence) for each in zip(*heard, strict=True)]
 
     @torch.no_grad()
@@ -199,6 +214,6 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         odds = []
         for samples in sample:
             mels = self.log_mel(samples)[None].float().to(device)
-            memory = network.memory(network(mels, torch.tensor([mels.shape[-1]])))
+            memory = network.listen(mels, torch.tensor([mels.shape[-1]]))
             odds.append(language_odds(self.vocabulary, network, memory)[0])
         return str(list(self.vocabulary.languages)[int(torch.stack(odds).sum(0).argmax())])

@@ -22,7 +22,9 @@ STRIDE = 2
 _MARGIN = 8
 """Positions after the speech that are kept as they are."""
 _SAMPLED = 24
-"""Positions that stand for the rest of the window."""
+"""Positions that stand for the rest of the window in training, and always under a CTC head."""
+_SAMPLED_IN_SEARCH = 96
+"""With fewer, a decoder that was never trained on sampled padding runs on past the end of a short clip."""
 _HEAD_GAIN = 8
 """A new head must learn faster than the adapters below it, and does so at their rate with this input."""
 _CPU_ROWS = 2048
@@ -47,10 +49,10 @@ class Encoder(nn.Module):
         super().__init__()
         self.fixed, self.layers, self.layer_norm = fixed, layers, norm
 
-    def forward(self, mels: Tensor, lengths: Tensor) -> Outputs:
+    def forward(self, mels: Tensor, lengths: Tensor, most: int) -> Outputs:
         """`[batch, mels, time]` to features `[batch, positions, width]`, the speech's first. No logits."""
         speech = (lengths + 1) // STRIDE
-        places, bias = self.layout(speech)
+        places, bias = self.layout(speech, most)
         heard = self._convolved(mels, lengths).mT
         # Past the margin, the convolutions give every position the same values.
         nearest = places.clamp(max=heard.shape[1] - 1)
@@ -62,13 +64,16 @@ class Encoder(nn.Module):
             states = states + _feed_forward(layer, states)
         return Outputs(states[..., :0], speech, self.layer_norm(states))
 
-    def layout(self, speech: Tensor, size: int = 0) -> tuple[Tensor, Tensor]:
-        """The place in the window of each position, `[batch, size]`, and the log of its weight as a key."""
+    def layout(self, speech: Tensor, most: int) -> tuple[Tensor, Tensor]:
+        """The place in the window of each position, `[batch, size]`, and the log of its weight as a key.
+
+        Up to `most` positions stand for the padding.
+        """
         window, device = len(self.fixed.audio_positions), self.fixed.audio_positions.device
         whole = (speech[:, None] + _MARGIN).clamp(max=window)
-        sampled = (window - whole).clamp(max=_SAMPLED)
+        sampled = (window - whole).clamp(max=most)
         share = (window - whole).clamp(min=1) / sampled.clamp(min=1)
-        index = torch.arange(size or int((whole + sampled).max()))
+        index = torch.arange(int((whole + sampled).max()))
         spread = whole + ((index - whole + 0.5) * share).long()
         places = torch.where(index < whole, index, spread).clamp(max=window - 1)
         bias = torch.where(index < whole, 0.0, share.log()).masked_fill(index >= whole + sampled, -torch.inf)
@@ -94,6 +99,8 @@ class Memory:
     audio: list[tuple[Tensor, Tensor]]
     bias: Tensor
     text: list[tuple[Tensor, Tensor]]
+    asked: list[Tensor] | None = None
+    """If this is a list, each layer adds the states with which it attends to the audio."""
 
     def follow(self, rows: Tensor, items: Tensor | None = None) -> None:
         """Keep these rows of the text and, if they are given, only these items of the audio."""
@@ -126,11 +133,20 @@ class Decoder(nn.Module):
             text.append((keys, values))
             states = states + _attend(layer.self_attn, normed, keys, values, causal=not done)
             asking = layer.encoder_attn_layer_norm(states).view(len(memory.bias), -1, states.shape[-1])
+            if memory.asked is not None:
+                memory.asked.append(asking)
             heard = _attend(layer.encoder_attn, asking, *memory.audio[number], memory.bias)
             states = states + heard.view(states.shape)
             states = states + _feed_forward(layer, states)
         memory.text = text
         return self.layer_norm(states)
+
+    def attention(self, memory: Memory, layer: int, head: int) -> Tensor:
+        """One head's attention to the audio before its softmax, `[batch, count, positions]`."""
+        assert memory.asked
+        attention: Any = self.layers[layer].encoder_attn
+        queries = _heads(attention, attention.q_proj(memory.asked[layer]))[:, head]
+        return (queries @ memory.audio[layer][0][:, head].mT).float() / queries.shape[-1] ** 0.5
 
     def logits(self, states: Tensor) -> Tensor:
         return linear(states.to(self.fixed.embeddings.dtype), self.fixed.embeddings).float()
@@ -144,12 +160,20 @@ class EncoderDecoder(nn.Module):
         self.encoder, self.decoder = encoder, decoder
 
     def forward(self, mels: Tensor, lengths: Tensor) -> Outputs:
-        return self.encoder(mels, lengths)
+        return self.encoder(mels, lengths, _SAMPLED)
 
     def memory(self, outputs: Outputs) -> Memory:
+        """For training, from what `forward` returned."""
+        return self._memory(outputs, _SAMPLED)
+
+    def listen(self, mels: Tensor, lengths: Tensor) -> Memory:
+        """For a search."""
+        return self._memory(self.encoder(mels, lengths, _SAMPLED_IN_SEARCH), _SAMPLED_IN_SEARCH)
+
+    def _memory(self, outputs: Outputs, most: int) -> Memory:
         assert outputs.features is not None
         audio = [_keys_values(layer.encoder_attn, outputs.features) for layer in self.decoder.layers]
-        return Memory(audio, self.encoder.layout(outputs.lengths, outputs.features.shape[1])[1], [])
+        return Memory(audio, self.encoder.layout(outputs.lengths, most)[1], [])
 
 
 class EncoderCtc(nn.Module):
@@ -158,7 +182,7 @@ class EncoderCtc(nn.Module):
         self.encoder, self.output = encoder, head
 
     def forward(self, mels: Tensor, lengths: Tensor) -> Outputs:
-        _, speech, states = self.encoder(mels, lengths)
+        _, speech, states = self.encoder(mels, lengths, _SAMPLED)
         features = states[:, : int(speech.max())]
         return Outputs(self.output(_HEAD_GAIN * features).float(), speech, features)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any
 
 from speechada.errors import InputError
@@ -31,6 +32,13 @@ class Vocabulary:
         """The most tokens that a transcript can have."""
         self.suppressed = {token for token in generation.suppress_tokens or () if token < self.size}
         self.never_first = [token for token in generation.begin_suppress_tokens or () if token < self.size]
+        layers, heads = config.decoder_layers, config.decoder_attention_heads
+        named = getattr(generation, "alignment_heads", None) or ()
+        self.aligning_heads = [(layer, head) for layer, head in named if layer < layers and head < heads] or [
+            (layer, head) for layer in range(layers // 2, layers) for head in range(heads)
+        ]
+        """The decoder's layers and heads whose attention follows the speech."""
+        self._decoded = lru_cache(2**16)(self.decode)
 
     def prompt(self, language: str | None, timed: bool = False) -> Label:
         task = (self.languages[str(language)], self._number("transcribe")) if self.languages else ()
@@ -42,6 +50,11 @@ class Vocabulary:
 
     def decode(self, label: Label) -> str:
         return str(self._tokenizer.decode(list(label), clean_up_tokenization_spaces=False))
+
+    def spelling(self, label: Label) -> str:
+        """A letter may take up to four tokens, and then the last of them spells it."""
+        texts = (self._decoded(label[-count:]) for count in range(1, 5))
+        return next((text for text in texts if "\ufffd" not in text), "")
 
     def is_time(self, token: int) -> bool:
         return self.first_time is not None and token >= self.first_time

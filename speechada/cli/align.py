@@ -1,0 +1,42 @@
+"""`speechada align`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from speechada.audio.reading import audio_info
+from speechada.cli.options import add_language_option, add_model_options
+from speechada.cli.timed_output import Output, add_output_options
+from speechada.corpora.lines import read_text
+from speechada.errors import InputError
+from speechada.timed.formats import SUFFIXES
+
+_TIMED = {suffix.lower() for suffix in SUFFIXES.values()} - {".txt"} | {".cha"}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_model_options(parser)
+    parser.add_argument("audio", type=Path, metavar="AUDIO", help="a recording of any length")
+    parser.add_argument("text", type=Path, metavar="TEXT_FILE", help="what is said in it, as plain text")
+    add_output_options(parser, "json")
+    add_language_option(parser)
+    parser.epilog = (
+        "Speech that is not in the text, and text that is not in the speech, are listed on stderr."
+    )
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.text.suffix.lower() in _TIMED:
+        raise InputError(
+            f"{arguments.text} has markup and times of its own. Give align the words as plain text."
+        )
+    text, duration = read_text(arguments.text), audio_info(arguments.audio).duration
+    if not text.strip():
+        raise InputError(
+            f"{arguments.text} is empty. For audio with no transcript, use `speechada transcribe`."
+        )
+    output = Output(arguments.format, arguments.out, [arguments.audio])
+
+    from speechada.asr.recogniser import Recogniser
+
+    recogniser = Recogniser.load(arguments.model, device=arguments.device, language=arguments.language)
+    output.write(arguments.audio, recogniser.align(arguments.audio, text), duration)
