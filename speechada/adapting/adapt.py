@@ -53,7 +53,8 @@ def adapt_corpora(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     )
     if start:
         overrides.setdefault("source_model", start)
-    config = cast(SpeechConfig, load_config(RECIPE, {**overrides, "output_folder": folder}))
+    usual = {} if "data.source" in overrides else {"method": "self_training"}
+    config = cast(SpeechConfig, load_config(RECIPE, {**usual, **overrides, "output_folder": folder}))
     keep_former_defaults(config, *begun(folder))
     hardware = set_up_hardware(config.device, config.precision, local_rank(), config.gains_from_bf16)
     with process_group(hardware.device) as processes, reading_once(), _claimed(folder, processes):
