@@ -63,7 +63,7 @@ def find_clips(listener: Listener, utterance: Utterance, text: str) -> Matched:
     """Cut the utterance and its text into clips that belong together. Lines of `text` guide the cuts."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(
-            f"The transcript of {utterance.audio} has {len(text):,} characters, and the limit is "
+            f"The transcript of {_name(utterance)} has {len(text):,} characters, and the limit is "
             f"{MOST_CHARACTERS:,}. Divide the recording."
         )
     card = replace(listener.card, decoding=replace(listener.card.decoding, beam=1, warps=[]))
@@ -102,17 +102,17 @@ def align(listener: Listener, utterance: Utterance, text: str) -> Transcript:
     matched = find_clips(listener, utterance, text)
     if utterance.duration <= WHOLE_SECONDS and 2 * sum(len(clip.text) for clip in matched.clips) < len(text):
         logger.warning(
-            "the model hears little of this text in %s, so the times are doubtful", utterance.audio
+            "the model hears little of this text in %s, so the times are doubtful", _name(utterance)
         )
         matched = Matched([Clip(utterance.start, utterance.start + utterance.duration, text)], [], [])
     if not matched.clips:
         written = "phones" if listener.card.units.kind == "phones" else "script"
         raise InputError(
-            f"The model hears none of this text in {utterance.audio}. Check that they belong together, and "
+            f"The model hears none of this text in {_name(utterance)}. Check that they belong together, and "
             f"that the model writes the text's {written}."
         )
     if lines := matched.left_out():
-        logger.warning("these parts of %s are left out:\n  %s", utterance.audio, "\n  ".join(lines))
+        logger.warning("these parts of %s are left out:\n  %s", _name(utterance), "\n  ".join(lines))
     normalise = listener.normaliser([utterance])
     pieces = pieces_at(
         utterance, [(clip.start, clip.end) for clip in matched.clips], listener.card.trim_silence
@@ -151,6 +151,11 @@ def _runs(spoken: Sequence[_Spoken], found: dict[int, range]) -> Iterator[list[i
         return spoken[number].piece, number in found, skips
 
     return (list(run) for _, run in groupby(range(len(spoken)), key=kind))
+
+
+def _name(utterance: Utterance) -> str:
+    """Audio that came from memory has no ID, and its file is a temporary one."""
+    return str(utterance.audio) if utterance.id else "the audio"
 
 
 def _shortened(text: str) -> str:

@@ -55,14 +55,19 @@ def telling_frames(outputs: Outputs, draws: Tensor) -> Tensor:
     return torch.searchsorted(totals, shares * totals[:, -1:])
 
 
-def beam_search(outputs: Outputs, width: int, prior: Prior = lambda prefix, symbol: 1.0) -> list[Label]:
-    """Prefix beam search, which sums over the alignments of each label."""
+def beam_search(
+    outputs: Outputs, width: int, prior: Prior = lambda prefix, symbol: 1.0, floor: float = 0.0
+) -> list[Label]:
+    """Prefix beam search, which sums over the alignments of each label.
+
+    A prefix does not grow if it would have less than `floor` of the best one's probability before its prior.
+    """
     rows = outputs.logits.log_softmax(-1).cpu().numpy()
     lengths = outputs.lengths.tolist()
-    return [_search(row[:length], width, prior) for row, length in zip(rows, lengths, strict=True)]
+    return [_search(row[:length], width, prior, floor) for row, length in zip(rows, lengths, strict=True)]
 
 
-def _search(log_probabilities: np.ndarray, width: int, prior: Prior) -> Label:
+def _search(log_probabilities: np.ndarray, width: int, prior: Prior, floor: float) -> Label:
     # For each prefix, the probability of its alignments that end in a blank and of those that do not.
     beams: dict[Label, list[float]] = {(): [1.0, 0.0]}
     for frame in log_probabilities:
@@ -76,9 +81,8 @@ def _search(log_probabilities: np.ndarray, width: int, prior: Prior) -> Label:
                 elif prefix and prefix[-1] == symbol:
                     grown[prefix][1] += after_symbol * probability
                     grown[(*prefix, symbol)][1] += after_blank * probability * prior(prefix, symbol)
-                else:
-                    before = after_blank + after_symbol
-                    grown[(*prefix, symbol)][1] += before * probability * prior(prefix, symbol)
+                elif (reached := (after_blank + after_symbol) * probability) >= floor:
+                    grown[(*prefix, symbol)][1] += reached * prior(prefix, symbol)
         best = nlargest(width, grown.items(), key=lambda beam: sum(beam[1]))
         # Rescaling at each frame does the work of logarithms, and sums stay sums.
         scale = sum(best[0][1])

@@ -18,6 +18,8 @@ from speechada.training.task import Outputs
 
 _WORD_BEAM = 32
 """A word is judged only when it ends, so many spellings must live until then."""
+_WORD_FLOOR = 1e-5
+"""Asking a language model is most of the work, so hopeless spellings are dropped before it."""
 
 
 def search_frames(
@@ -39,7 +41,7 @@ def search_frames(
     if request.given is not None:
         labels = [request.given]
     elif request.bias:
-        labels = beam_search(outputs, max(_WORD_BEAM, config.beam), _biased(prior, request.bias))
+        labels = beam_search(outputs, max(_WORD_BEAM, config.beam), _biased(prior, request.bias), _WORD_FLOOR)
     elif prior:
         labels = beam_search(outputs, max(BEAM, config.beam), prior)
     else:

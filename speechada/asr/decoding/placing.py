@@ -10,6 +10,8 @@ from speechada.asr.decoding.hypothesis import Place
 from speechada.training.batch import Label
 
 _NEVER = -1e4
+_LEAD = 3
+"""The frames by which attention moves on to a word before that word begins."""
 
 
 def by_frames(log_probabilities: Tensor, label: Label) -> tuple[Place, ...]:
@@ -33,7 +35,7 @@ def by_attention(attention: Tensor, probabilities: Sequence[float]) -> tuple[Pla
     if spans is None:
         return evenly(probabilities)
     return tuple(
-        Place(start / len(scores), end / len(scores), probability)
+        Place(min(1.0, (start + _LEAD) / len(scores)), min(1.0, (end + _LEAD) / len(scores)), probability)
         for (start, end), probability in zip(spans[1:-1], probabilities, strict=True)
     )
 
