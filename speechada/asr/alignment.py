@@ -11,11 +11,13 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from speechada.asr.listening import Heard, Listener
+from speechada.asr.units import Units
 from speechada.audio.pieces import WHOLE_SECONDS, pieces_at
 from speechada.audio.speech import Span
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.text.matching import Phrase, letters, match
+from speechada.text.numbers import spelled_like
 from speechada.text.words import ends_sentence, word_spans
 from speechada.timed.transcript import Segment, Transcript, Word
 
@@ -67,7 +69,10 @@ def find_clips(listener: Listener, utterance: Utterance, text: str) -> Matched:
             f"{MOST_CHARACTERS:,}. Divide the recording."
         )
     card = replace(listener.card, decoding=replace(listener.card.decoding, beam=1, warps=[]))
-    heard = next(replace(listener, card=card).hear([utterance], timed=True))
+    return _matched(next(replace(listener, card=card).hear([utterance], timed=True)), text, card.units)
+
+
+def _matched(heard: Sequence[Heard], text: str, units: Units) -> Matched:
     spoken, spans = list(_phrases(heard)), word_spans(text)
     breaks = {
         number
@@ -75,10 +80,16 @@ def find_clips(listener: Listener, utterance: Utterance, text: str) -> Matched:
         if "\n" in text[before[1] : after[0]] or ends_sentence(text[before[0] : before[1]])
     }
     words = [text[start:end] for start, end in spans]
-    if card.units.kind == "characters":
-        words = [card.units.rule.without_tags(word) for word in words]
-    found = match([each.phrase for each in spoken], words, breaks)
-    matched, spent, last = Matched([], [], []), 0, utterance.start
+    if units.kind == "characters":
+        words = [units.rule.without_tags(word) for word in words]
+    guesses = "\n".join(each.phrase.text for each in spoken)
+    if units.numbers:
+        guesses = spelled_like(guesses, text, units.numbers)
+    phrases = [
+        each.phrase._replace(text=line) for each, line in zip(spoken, guesses.split("\n"), strict=False)
+    ]
+    found = match(phrases, words, breaks)
+    matched, spent, last = Matched([], [], []), 0, heard[0].span[0]
 
     def skip_to(word: int) -> None:
         if letters("".join(words[spent:word])):

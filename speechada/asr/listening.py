@@ -23,6 +23,7 @@ from speechada.corpora.bandwidth import warn_narrow
 from speechada.corpora.utterance import Utterance
 from speechada.text.words import is_mute, word_spans
 from speechada.timed.transcript import Segment
+from speechada.training.batch import Label
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +73,8 @@ class Listener:
         """The times of `text`, all of which is said in `piece`."""
         if (features := self._features(piece)) is None:
             return []
-        spans, labels = word_spans(text), []
+        spans = word_spans(text)
+        labels: list[Label] = []
         for start, end in spans:
             labels.append(
                 self.family.encode(self.card, text[start:end], any(labels) and text[start - 1].isspace())
@@ -116,7 +118,7 @@ class Listener:
 
     def _decode(self, held: Sequence[_Held], timed: bool) -> Iterator[tuple[int, Heard]]:
         inputs = [each.features for each in held if each.features is not None]
-        bias = self.bias and self.bias.for_tokens(partial(self.family.spelling, self.card))
+        bias = self.bias.for_tokens(partial(self.family.spelling, self.card)) if self.bias else None
         lengths = [each.shape[-1] for each in inputs]
         found = iter(self.family.decode(self.card, self.network, inputs, lengths, Request(timed, bias)))
         for each in held:

@@ -55,7 +55,7 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
 
 def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
     splits: Splits = {}
-    errors = []
+    errors: list[str] = []
     root = Path(config.data_folder) if config.data_folder else None
     cutter = Cutter(config)
     for name, key in _KEYS.items():

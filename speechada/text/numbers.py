@@ -18,15 +18,15 @@ def spelled_like(text: str, reference: str, language: str) -> str:
     """
 
     reference = coarse.words(reference)
+    has_digits, heard = re.search("[0-9]", reference), set(reference.split())
 
     def spelled(number: re.Match[str]) -> str:
         readings = _readings(number["digits"].replace(",", ""), bool(number["ordinal"]), language)
         for reading in [number[0], *readings]:
             if f" {coarse.words(reading)} " in f" {reference} ":
                 return reading if reading == number[0] else f" {reading} "
-        if not readings or re.search("[0-9]", reference):
+        if not readings or has_digits:
             return number[0]
-        heard = set(reference.split())
         return f" {max(readings, key=lambda reading: _share(reading, heard))} "
 
     return _NUMBER.sub(spelled, text)

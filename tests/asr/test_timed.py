@@ -12,7 +12,11 @@ import torch
 
 import speechada
 from benchmarks.transcripts import boundaries, confidence, swapped
+from speechada import Segment, Word
+from speechada.asr.alignment import _matched
 from speechada.asr.decoding.placing import by_attention, by_frames
+from speechada.asr.listening import Heard
+from speechada.asr.units import Units
 from speechada.audio.reading import read_audio
 from speechada.audio.speech import LONGEST, Speech
 from speechada.corpora.corpus import read_corpus
@@ -125,6 +129,17 @@ def test_align_refuses_a_text_that_it_cannot_use(name, text, said, model, talk, 
     (tmp_path / name).write_text(text, encoding="utf-8")
     status, printed, log = cli("align", model, talk[0], tmp_path / name)
     assert (status, printed) == (2, "") and said in log
+
+
+def test_digits_that_a_model_writes_match_the_words_of_a_transcript():
+    def piece(start, text):
+        word = Word(text, start, start + 2, 1.0)
+        return Heard((start, start + 2), [], [Segment(start, start + 2, text, 1.0, (word,))])
+
+    heard = [piece(0, "Good morning."), piece(4, "7-3-9-4"), piece(8, "In 1984."), piece(12, "Thank you.")]
+    lines = ["good morning", "seven three nine four", "in nineteen eighty four", "thank you"]
+    matched = _matched(heard, "\n".join(lines), Units("characters", "WER", numbers="en"))
+    assert [clip.text for clip in matched.clips] == lines
 
 
 @pytest.mark.parametrize("form", ["eaf", "textgrid", "srt", "vtt"])
