@@ -175,7 +175,11 @@ def test_a_long_clip_and_a_long_transcript_are_named_before_training(settings, t
     soundfile.write(tmp_path / "long.wav", np.resize(read_audio(tones[0].audio), 31 * 16000), 16000)
     long = replace(tones[0], id="lecture", audio=tmp_path / "long.wav", duration=31)
     wordy = replace(long, id="wordy", stop=5.0, duration=5, words="ba di go " * 4)
-    for bad, said in ((long, "lecture lasts 31.00 s"), (wordy, "wordy has 36 tokens")):
+    for bad, more, said in (
+        (long, {}, "cut it into segments"),
+        (long, {"cut_long": False}, "lecture lasts 31.00 s"),
+        (wordy, {}, "wordy has 36 tokens"),
+    ):
         target = manifest(tmp_path / f"{bad.id}.csv", [*tones[:6], bad])
         held_out = ["--target-dev", manifest(tmp_path / "dev.csv", tones[6:9])]
         held_out += ["--target-test", manifest(tmp_path / "test.csv", tones[12:15])]
@@ -185,8 +189,8 @@ def test_a_long_clip_and_a_long_transcript_are_named_before_training(settings, t
             target,
             *held_out,
             "--out",
-            tmp_path / bad.id,
-            *tiny.words(settings | BRIEF),
+            tmp_path / f"{bad.id}{len(more)}",
+            *tiny.words(settings | BRIEF | more),
         ]
         status, _, log = cli(*words)
         assert status == 2 and said in log and "skip_bad=true" in log and "adapt: step" not in log

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechada.asr.decoding.attention import search, without_loop
+from speechada.asr.decoding.hypothesis import Hypothesis
 
 END = 0
 
@@ -56,7 +57,7 @@ def reciting(words):
 
 
 def test_a_loop_leaves_one_copy_and_no_confidence():
-    assert searched([reciting([5, *[1, 2, 3] * 40])], 1) == [((5, 1, 2, 3), 0.0)]
+    assert searched([reciting([5, *[1, 2, 3] * 40])], 1) == [Hypothesis((5, 1, 2, 3), 0.0)]
 
 
 @pytest.mark.parametrize("width", [1, 4])
@@ -66,7 +67,7 @@ def test_what_a_person_could_repeat_in_the_time_is_kept(width):
 
 
 def test_the_limit_ends_a_sentence_that_does_not_end():
-    assert searched([reciting(range(1, 10))], 1, limit=6) == [((1, 2, 3, 4, 5, 6), 0.0)]
+    assert searched([reciting(range(1, 10))], 1, limit=6) == [Hypothesis((1, 2, 3, 4, 5, 6), 0.0)]
 
 
 @given(st.lists(st.integers(1, 3), max_size=30))

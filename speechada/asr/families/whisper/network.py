@@ -64,16 +64,16 @@ class Encoder(nn.Module):
             states = states + _feed_forward(layer, states)
         return Outputs(states[..., :0], speech, self.layer_norm(states))
 
-    def layout(self, speech: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    def layout(self, speech: Tensor, most: int, size: int = 0) -> tuple[Tensor, Tensor]:
         """The place in the window of each position, `[batch, size]`, and the log of its weight as a key.
 
-        Up to `most` positions stand for the padding.
+        Up to `most` positions stand for the padding. Part of a batch passes the `size` of the whole.
         """
         window, device = len(self.fixed.audio_positions), self.fixed.audio_positions.device
         whole = (speech[:, None] + _MARGIN).clamp(max=window)
         sampled = (window - whole).clamp(max=most)
         share = (window - whole).clamp(min=1) / sampled.clamp(min=1)
-        index = torch.arange(int((whole + sampled).max()))
+        index = torch.arange(size or int((whole + sampled).max()))
         spread = whole + ((index - whole + 0.5) * share).long()
         places = torch.where(index < whole, index, spread).clamp(max=window - 1)
         bias = torch.where(index < whole, 0.0, share.log()).masked_fill(index >= whole + sampled, -torch.inf)
@@ -173,7 +173,7 @@ class EncoderDecoder(nn.Module):
     def _memory(self, outputs: Outputs, most: int) -> Memory:
         assert outputs.features is not None
         audio = [_keys_values(layer.encoder_attn, outputs.features) for layer in self.decoder.layers]
-        return Memory(audio, self.encoder.layout(outputs.lengths, most)[1], [])
+        return Memory(audio, self.encoder.layout(outputs.lengths, most, outputs.features.shape[1])[1], [])
 
 
 class EncoderCtc(nn.Module):
