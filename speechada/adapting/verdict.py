@@ -65,7 +65,10 @@ def claim_for_source(name: str, loser: Results) -> dict[str, Any]:
     return {
         "outcome": "unclear",
         "headline": "Adaptation did not help on dev, so the model is the source model.",
-        "sentences": [f"The best of the others was {name}.", *loser.get("claim", {}).get("sentences", [])],
+        "sentences": [
+            f"The best of the others was {name}. It was not kept, and these figures are its own.",
+            *loser.get("claim", {}).get("sentences", []),
+        ],
     }
 
 

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from speechada.asr.listening import Heard, Listener
+import regex
+
+from speechada.asr.listening import Heard, Listener, name_of
 from speechada.asr.units import Units
 from speechada.audio.pieces import WHOLE_SECONDS, pieces_at
 from speechada.audio.speech import Span
@@ -27,6 +29,8 @@ MOST_CHARACTERS = 1_000_000
 """About twenty hours of speech."""
 _PAUSE = 0.25
 _SHOWN = 200
+_LABEL = regex.compile(r"^\p{Lu}[\w.]*(?: \w+)?:(?=[ \t])", regex.MULTILINE)
+"""A colon may be a letter, so these are only named."""
 
 
 class Clip(NamedTuple):
@@ -65,8 +69,14 @@ def find_clips(listener: Listener, utterance: Utterance, text: str) -> Matched:
     """Cut the utterance and its text into clips that belong together. Lines of `text` guide the cuts."""
     if len(text) > MOST_CHARACTERS:
         raise InputError(
-            f"The transcript of {_name(utterance)} has {len(text):,} characters, and the limit is "
+            f"The transcript of {name_of(utterance)} has {len(text):,} characters, and the limit is "
             f"{MOST_CHARACTERS:,}. Divide the recording."
+        )
+    if len(labels := _LABEL.findall(text)) > 1:
+        logger.warning(
+            "%d lines of the transcript of %s start like %r, and that is taken as said; "
+            "if these are speakers' names, remove them",
+            *(len(labels), name_of(utterance), labels[0]),
         )
     card = replace(listener.card, decoding=replace(listener.card.decoding, beam=1, warps=[]))
     return _matched(next(replace(listener, card=card).hear([utterance], timed=True)), text, card.units)
@@ -113,17 +123,17 @@ def align(listener: Listener, utterance: Utterance, text: str) -> Transcript:
     matched = find_clips(listener, utterance, text)
     if utterance.duration <= WHOLE_SECONDS and 2 * sum(len(clip.text) for clip in matched.clips) < len(text):
         logger.warning(
-            "the model hears little of this text in %s, so the times are doubtful", _name(utterance)
+            "the model hears little of this text in %s, so the times are doubtful", name_of(utterance)
         )
         matched = Matched([Clip(utterance.start, utterance.start + utterance.duration, text)], [], [])
     if not matched.clips:
         written = "phones" if listener.card.units.kind == "phones" else "script"
         raise InputError(
-            f"The model hears none of this text in {_name(utterance)}. Check that they belong together, and "
-            f"that the model writes the text's {written}."
+            f"The model hears none of this text in {name_of(utterance)}. Check that they belong together, "
+            f"and that the model writes the text's {written}."
         )
     if lines := matched.left_out():
-        logger.warning("these parts of %s are left out:\n  %s", _name(utterance), "\n  ".join(lines))
+        logger.warning("these parts of %s are left out:\n  %s", name_of(utterance), "\n  ".join(lines))
     normalise = listener.normaliser([utterance])
     pieces = pieces_at(
         utterance, [(clip.start, clip.end) for clip in matched.clips], listener.card.trim_silence
@@ -162,11 +172,6 @@ def _runs(spoken: Sequence[_Spoken], found: dict[int, range]) -> Iterator[list[i
         return spoken[number].piece, number in found, skips
 
     return (list(run) for _, run in groupby(range(len(spoken)), key=kind))
-
-
-def _name(utterance: Utterance) -> str:
-    """Audio that came from memory has no ID, and its file is a temporary one."""
-    return str(utterance.audio) if utterance.id else "the audio"
 
 
 def _shortened(text: str) -> str:

@@ -41,12 +41,19 @@ def word_bias(card: Card, lm: str | os.PathLike[str] | None, hotwords: Hotwords 
         )
     phrases = [] if hotwords is None else _phrases(hotwords, words_of)
     if odd := [" ".join(words) for words in phrases if not _can_write(card, words)]:
-        logger.warning("the model has no symbols for these hotwords, so respell them: %s", some(odd))
+        logger.warning(
+            "the model has no symbols for these hotwords, so respell them or remove their numbers: %s",
+            some(odd),
+        )
     return WordBias(words_of, model, phrases, FOR_FRAMES if card.has_alphabet else FOR_DECODER)
 
 
 def _phrases(hotwords: Hotwords, words_of: Callable[[str], list[str]]) -> list[Words]:
     if isinstance(hotwords, str | os.PathLike):
+        if not Path(hotwords).exists():
+            raise InputError(
+                f"{hotwords} is missing. Hotwords are a file with one to a line, or a list in Python."
+            )
         lines = [(place(Path(hotwords), number), line) for number, line in read_lines(Path(hotwords))]
     else:
         lines = [("hotwords", line) for line in hotwords]

@@ -47,6 +47,11 @@ class _Held(NamedTuple):
     timeline: Timeline | None
 
 
+def name_of(utterance: Utterance) -> str:
+    """Audio that came from memory has no ID, and its file is a temporary one."""
+    return str(utterance.audio) if utterance.id else "the audio"
+
+
 @dataclass(frozen=True)
 class Listener:
     family: Family[Any]
@@ -108,7 +113,7 @@ class Listener:
                     held, values = [], 0
             if (fault := level_fault(peak)) and (named := named + 1) <= _MOST_NAMED:
                 rest = "; `speechada check` lists any more" * (named == _MOST_NAMED)
-                logger.warning("%s %s%s", utterance.audio, fault, rest)
+                logger.warning("%s %s%s", name_of(utterance), fault, rest)
         yield from self._decode(held, timed)
 
     def _features(self, piece: Piece) -> Tensor | None:

@@ -89,6 +89,8 @@ class Recogniser:
 
     def align(self, path: Audio, text: str, *, sample_rate: int | None = None) -> Transcript:
         """The times of the words of `text`. What does not match the audio is left out, and is logged."""
+        if not isinstance(text, str) or not text.strip():
+            raise InputError(f"align takes the words themselves as a str, and was given {text!r:.60}.")
         with _utterances(path, sample_rate) as (utterance,):
             return replace(align(self.listener, utterance, text), audio=utterance.id)
 

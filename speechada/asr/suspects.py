@@ -56,6 +56,8 @@ def rank_suspects(
 
 def describe_suspects(ranked: Sequence[dict[str, Any]]) -> str:
     shown = ranked[: max(_FEWEST_SHOWN, math.ceil(_SHOWN_SHARE * len(ranked)))]
+    if not (shown := [each for each in shown if each["mismatch"]]):
+        return f"The model hears all {len(ranked)} transcripts as they are written."
     median = ranked[len(ranked) // 2]["mismatch"]
     lines = [
         f"These {len(shown)} of {len(ranked)} transcripts differ most from what the model hears. "

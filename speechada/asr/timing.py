@@ -18,6 +18,8 @@ _REACH = 0.1
 """Seconds by which a word may be longer, at each edge, than the frames of its tokens."""
 _SHORTEST = 0.01
 _PAUSE = 0.8
+_SILENCE = 0.2
+"""No word reaches across this much digital silence."""
 
 
 class Written(NamedTuple):
@@ -65,8 +67,11 @@ class Timeline(NamedTuple):
         ]
 
     def _spans(self, written: Sequence[Written]) -> list[Span]:
+        """Attention gives pauses to the words around them, so each is cut back to its longest speech."""
         heard = {
-            number: self._in_speech(each.places[0].start * self.seconds, each.places[-1].end * self.seconds)
+            number: _longest_part(
+                (each.places[0].start * self.seconds, each.places[-1].end * self.seconds), self.speech
+            )
             for number, each in enumerate(written)
             if each.places
         }
@@ -82,19 +87,24 @@ class Timeline(NamedTuple):
             for (start, end), (low, high) in zip(spans, pairwise(middles), strict=False)
         ]
 
-    def _in_speech(self, start: float, end: float) -> Span:
-        """Attention gives the pauses to the words around them. A word is cut back to its longest speech."""
-        parts = [(max(start, low), min(end, high)) for low, high in self.speech if low < end and high > start]
-        return max(parts, key=lambda part: part[1] - part[0], default=(start, end))
-
     def _in_recording(self, spans: Iterable[Span]) -> Iterator[Span]:
         """In whole milliseconds, with no word empty or over the one before it."""
         ticks, last = np.linspace(0, self.seconds, len(self.clock)), 0.0
+        jumps = np.flatnonzero(np.diff(self.clock) > _SILENCE)
+        unbroken = list(
+            zip(ticks[np.r_[0, jumps + 1]].tolist(), ticks[np.r_[jumps, -1]].tolist(), strict=True)
+        )
         for span in spans:
-            start, end = np.interp(span, ticks, self.clock).tolist()
+            start, end = np.interp(_longest_part(span, unbroken), ticks, self.clock).tolist()
             start = max(last, round(start, 3))
             last = round(max(end, start + _SHORTEST), 3)
             yield start, last
+
+
+def _longest_part(span: Span, within: Iterable[Span]) -> Span:
+    start, end = span
+    parts = [(max(start, low), min(end, high)) for low, high in within if low < end and high > start]
+    return max(parts, key=lambda part: part[1] - part[0], default=span)
 
 
 def _confidence(places: Sequence[Place]) -> float:

@@ -41,6 +41,10 @@ class Output:
         if folder is not None:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"{folder} is a file. Give --out a folder.")
+            if folder.suffix.lower() in map(str.lower, SUFFIXES.values()) and not folder.exists():
+                raise InputError(
+                    f"--out takes a folder, not a file such as {folder}. --format sets the kind."
+                )
             folder.mkdir(parents=True, exist_ok=True)
 
     def write(self, recording: Path, transcript: Transcript, duration: float) -> None:

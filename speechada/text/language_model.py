@@ -1,9 +1,11 @@
 """An n-gram model of words that leaves room for words it has never seen."""
 
 import math
+import os
 import tempfile
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -38,7 +40,8 @@ class LanguageModel:
                 raise InputError(f"{path} has no words that the model could write.")
             self.words = sorted(forms)
             try:
-                self._kenlm = kenlm(str(arpa), dictionary([*map(forms.get, self.words), "<unk>"]))
+                with _unheard():
+                    self._kenlm = kenlm(str(arpa), dictionary([*map(forms.get, self.words), "<unk>"]))
             except RuntimeError as error:
                 cause = " ".join(str(error).split("\n")[1:]) or str(error)
                 raise InputError(f"{path} cannot be read as an ARPA file: {cause}") from None
@@ -80,3 +83,14 @@ class LanguageModel:
 
     def _mixed(self, known: float, spelled: float) -> float:
         return math.log(max((1 - self._unseen) * known + self._unseen * spelled, 1e-300))
+
+
+@contextmanager
+def _unheard() -> Iterator[None]:
+    """KenLM writes to the process's stderr, with advice to build a binary file, which we do not read."""
+    with os.fdopen(os.dup(2), "wb") as kept, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)

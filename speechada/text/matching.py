@@ -18,6 +18,7 @@ from rapidfuzz.distance import Indel
 
 _CHANCE = 0.45
 """Unrelated sentences have a little less than this share of their letters in common."""
+_LEAST_LIKENESS = 0.5
 _GAP, _MID_SENTENCE, _NO_PAUSE = 1.5, 4.0, 2.5
 """Prices in letters, for each edge of a mismatch."""
 _AGREEMENT = 1.5
@@ -85,7 +86,10 @@ def match(phrases: Sequence[Phrase], words: Sequence[str], breaks: set[int]) -> 
     while path and path.last:
         found.append(path.last)
         path = path.earlier
-    return dict(reversed(found))
+    # A poor phrase may be carried by its neighbours, but the whole must be more alike than chance.
+    pairs = [(heard[number], text[offsets[said.start] : offsets[said.stop]]) for number, said in found]
+    apart, size = sum(Indel.distance(*pair) for pair in pairs), sum(len(a) + len(b) for a, b in pairs)
+    return dict(reversed(found)) if apart <= (1 - _LEAST_LIKENESS) * size else {}
 
 
 def _score(path: _Path) -> float:

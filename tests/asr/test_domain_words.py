@@ -65,10 +65,11 @@ def heard(folder, doubt=0.4, **options):
     ],
     ids=["clean", "edited", "gzip", "text"],
 )
-def test_a_language_model_settles_a_doubt_and_does_not_overrule_the_audio(name, data, ctc, tmp_path):
+def test_a_language_model_settles_a_doubt_and_does_not_overrule_the_audio(name, data, ctc, capfd, tmp_path):
     (tmp_path / name).write_bytes(data)
     assert (heard(ctc), heard(ctc, lm=tmp_path / name)) == ("go bag", "go big")
     assert heard(ctc, doubt=1e-9, lm=tmp_path / name) == "go bag"
+    assert "binary file" not in capfd.readouterr().err
 
 
 def test_probabilities_are_those_of_the_file_with_backoff(tmp_path):

@@ -14,8 +14,10 @@ import speechada
 from benchmarks.transcripts import boundaries, confidence, swapped
 from speechada import Segment, Word
 from speechada.asr.alignment import _matched
+from speechada.asr.decoding.hypothesis import Place
 from speechada.asr.decoding.placing import by_attention, by_frames
 from speechada.asr.listening import Heard
+from speechada.asr.timing import Timeline, Written
 from speechada.asr.units import Units
 from speechada.audio.reading import read_audio
 from speechada.audio.speech import LONGEST, Speech
@@ -106,6 +108,22 @@ def test_digital_silence_moves_the_times_and_nothing_else(model, splits):
     assert late.segments[0].start == pytest.approx(plain.segments[0].start + 3, abs=0.01)
 
 
+def test_a_word_does_not_reach_across_digital_silence():
+    clock = np.r_[np.arange(100), 300 + np.arange(101)] / 100
+    written = [Written(0, 1, [Place(0.3, 0.49, 1.0)]), Written(2, 3, [Place(0.8, 0.9, 1.0)])]
+    first, second = Timeline(clock, [], 2.0).segments("a b", written)
+    assert (first.start, first.end, second.start, second.end) == (0.5, 0.99, 3.5, 3.9)
+
+
+def test_align_names_speakers_labels_and_refuses_what_is_no_text(model, splits, caplog, tmp_path):
+    recogniser, clip = speechada.Recogniser.load(model), splits["source_train"][0]
+    recogniser.align(clip.audio, f"ANN: {clip.phones[0]}\nBob: {' '.join(clip.phones[1:])}")
+    assert "2 lines of the transcript" in caplog.text and "'ANN:'" in caplog.text
+    for text in (tmp_path / "a.txt", ["a"], " "):
+        with pytest.raises(speechada.InputError, match="the words themselves"):
+            recogniser.align(clip.audio, text)
+
+
 def test_align_leaves_out_and_lists_what_only_one_side_has(model, talk, cli, tmp_path):
     path, placed = talk
     lines = [" ".join(each.phones) for each in placed]
@@ -152,6 +170,7 @@ def test_a_written_file_is_a_corpus_and_is_never_overwritten(form, model, splits
     assert (read.words, read.start, read.stop) == (segment.text, segment.start, pytest.approx(segment.end))
     status, _, log = cli(*command)
     assert status == 2 and "may hold your corrections" in log
+    assert "takes a folder" in cli(*command[:-1], tmp_path / f"one.{form}")[2]
 
 
 @pytest.mark.parametrize("kind", ["wav2vec2", "whisper", "whisper with a head"])

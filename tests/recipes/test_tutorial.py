@@ -40,11 +40,11 @@ def test_from_an_m4a_with_an_elan_file_to_subtitles_and_an_exported_model(cli, m
         assert status == 0, (line, log)
 
     assert list(printed) == ["check", "adapt", "transcribe", "export"]
-    assert "of 36 transcripts differ most" in printed["check"]
+    assert "36 transcripts" in printed["check"]
     (cue,) = pysubs2.load("subtitles/friday.srt")
     assert cue.text.strip(".").lower() in TONES and 0 <= cue.start < cue.end <= 1000 * clips[1].duration + 50
-    drafts = [each for each in read_corpus(Path("talks")).utterances if each.audio.name == "friday.m4a"]
-    assert [each.words for each in drafts] == [cue.text]
+    draft = Path("drafts/friday.eaf").rename("talks/friday.eaf")
+    assert [each.words for each in read_corpus(draft).utterances] == [cue.text]
     names = {}
     exec(printed["export"][printed["export"].index("# pip install") :].rsplit("print(", 1)[0], names)
     assert names["transcribe"]("friday.m4a") == cue.text

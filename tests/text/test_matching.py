@@ -54,6 +54,12 @@ def test_another_text_matches_almost_nothing():
     assert len(matched(phrases, sentences(draw, 50))) <= 2
 
 
+def test_a_short_text_is_not_matched_for_want_of_another():
+    heard = [Phrase("Maybe they will take us.", 0.2), Phrase("What outfit does she drive for?", 0.3)]
+    text = "The committee will meet on Tuesday to review the budget."
+    assert matched(heard, [text.split()]) == {}
+
+
 @given(st.lists(st.text("ab c", max_size=12), max_size=8), st.lists(st.text("abc.", min_size=1), max_size=20))
 def test_no_word_is_used_twice_or_out_of_order(heard, words):
     found = match([Phrase(text, 0.5) for text in heard], words, set())
