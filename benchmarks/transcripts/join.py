@@ -2,6 +2,7 @@
 
 import argparse
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,26 +12,32 @@ from speechada.asr.audio_arguments import gather_audio
 from speechada.audio.reading import SAMPLE_RATE, read_audio
 from speechada.corpora.utterance import Utterance
 
-_PAUSES = 0.3, 1.5
+PAUSES = 0.3, 1.5
 _NOISE = 0.001
 """Pauses are faint noise, since digital silence would give the cuts away."""
 
 
+def write_joined(
+    clips: Sequence[Utterance], audio: Path, draw: np.random.Generator, omit: float = 0.0
+) -> None:
+    """`omit` is the share of the sentences that are spoken but left out of the transcript."""
+    with soundfile.SoundFile(audio, "w", SAMPLE_RATE, 1) as file:
+        for clip in clips:
+            file.write(read_audio(clip.audio, clip.start, clip.stop, clip.channel))
+            file.write(draw.normal(0, _NOISE, round(SAMPLE_RATE * draw.uniform(*PAUSES))))
+    omitted = draw.permutation(len(clips))[: round(omit * len(clips))]
+    lines = [f"{clip.words}\n" for number, clip in enumerate(clips) if number not in omitted]
+    audio.with_suffix(".txt").write_text("".join(lines), encoding="utf-8")
+
+
 def join(corpus: Path, out: Path, omit: float = 0.0, seed: int = 0) -> None:
-    """`omit` is the share of each speaker's sentences that are spoken but left out of the transcript."""
     draw = np.random.default_rng(seed)
     speakers: dict[str, list[Utterance]] = defaultdict(list)
     for clip in gather_audio([corpus]):
         speakers[clip.speaker].append(clip)
     for speaker, clips in speakers.items():
         (out / speaker).mkdir(parents=True)
-        with soundfile.SoundFile(out / speaker / f"{speaker}.flac", "w", SAMPLE_RATE, 1) as file:
-            for clip in clips:
-                file.write(read_audio(clip.audio, clip.start, clip.stop, clip.channel))
-                file.write(draw.normal(0, _NOISE, round(SAMPLE_RATE * draw.uniform(*_PAUSES))))
-        omitted = draw.permutation(len(clips))[: round(omit * len(clips))]
-        lines = [f"{clip.words}\n" for number, clip in enumerate(clips) if number not in omitted]
-        (out / speaker / f"{speaker}.txt").write_text("".join(lines), encoding="utf-8")
+        write_joined(clips, out / speaker / f"{speaker}.flac", draw, omit)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import soundfile
 import torch
 
 import speechada
-from benchmarks.transcripts import boundaries, confidence, swapped
+from benchmarks.transcripts import boundaries, confidence, lengths, swapped
 from speechada import Segment, Word
 from speechada.asr.alignment import _matched
 from speechada.asr.decoding.hypothesis import Place
@@ -226,6 +226,11 @@ def test_check_puts_swapped_transcripts_first(model, splits, cli, tmp_path):
     assert {each["utterance"] for each in ranked[:2]} == {clips[3].id, clips[20].id}
     clean = manifest(tmp_path / "clean.csv", splits["source_train"])
     assert swapped.measure(model, clean) == {"swapped": 4, "found": 4}
+
+
+def test_the_benchmarks_recording_repeats_its_clips_to_the_length(splits):
+    clips = [replace(clip, duration=2.1) for clip in splits["source_train"][:3]]
+    assert lengths.lasting(clips, minutes=0.26) == [*clips, *clips[:2]]
 
 
 def test_the_area_under_the_curve_counts_pairs():
