@@ -1,5 +1,7 @@
 """Adapt a speech recogniser to a new group of speakers. `__all__` is the whole public Python interface."""
 
+import os
+import sys
 from typing import TYPE_CHECKING
 
 from speechada.api import adapt, check, compare, convert, evaluate, export, score, train
@@ -25,6 +27,10 @@ __all__ = [
     "score",
     "train",
 ]
+
+if sys.platform == "darwin":
+    # Torch reads this when it is imported, and then runs on the CPU whatever Apple's GPUs lack.
+    os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")
 
 
 def __getattr__(name: str) -> object:

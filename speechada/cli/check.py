@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", type=Path, help="rank the transcripts by how far they are from what it hears"
     )
-    parser.add_argument("--device", default="auto", help="for --model: auto, cpu, cuda or cuda:N")
+    parser.add_argument("--device", default="auto", help="for --model: auto, cpu, cuda, cuda:N or mps")
     add_language_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 

@@ -8,7 +8,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "model", type=Path, metavar="MODEL", help="a model folder, or a Hugging Face name or folder"
     )
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
 
 
 def add_decoding_options(parser: ArgumentParser) -> None:

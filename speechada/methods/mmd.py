@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from speechada.training.hardware import off_mps
+
 SIGMAS = (1.0, 0.1, 0.01, 0.001, 0.0001)
 # A CPU is many times slower at an exponential that underflows.
 _NEGLIGIBLE = -30.0
@@ -13,9 +15,9 @@ _NEGLIGIBLE = -30.0
 def kernel(first: Tensor, second: Tensor) -> Tensor:
     """The sum over σ of exp(-‖x - y‖² / 2σ): `[m, width]` and `[n, width]` to `[m, n]`."""
     # The narrowest kernel multiplies rounding errors by 5,000, too many for single precision.
-    first, second = first.double(), second.double()
+    device, first, second = first.device, off_mps(first).double(), off_mps(second).double()
     norms = first.square().sum(1, keepdim=True) + second.square().sum(1)
-    distances = torch.addmm(norms, first, second.T, alpha=-2).float()
+    distances = torch.addmm(norms, first, second.T, alpha=-2).float().to(device)
     return torch.stack([(distances / (-2 * s)).clamp(min=_NEGLIGIBLE).exp() for s in SIGMAS]).sum(0)
 
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 
 from speechada.errors import InputError
 
@@ -37,6 +38,8 @@ class Hardware:
     def describe(self) -> str:
         if self.device.type == "cuda":
             return f"{torch.cuda.get_device_name(self.device)}, {self.precision}"
+        if self.device.type == "mps":
+            return f"Apple GPU (MPS), {self.precision}"
         threads = torch.get_num_threads()
         return f"CPU ({platform.machine()}), {threads} thread{'s' * (threads > 1)}, {self.precision}"
 
@@ -44,16 +47,23 @@ class Hardware:
 def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def off_mps(tensor: Tensor) -> Tensor:
+    """Apple's GPUs have no float64 and no CTC loss, so those are computed on the CPU."""
+    return tensor.cpu() if tensor.device.type == "mps" else tensor
 
 
 def pick_device(name: str, local_rank: int = 0) -> torch.device:
-    """`auto`, `cpu`, `cuda` or `cuda:N`. Plain `cuda` is the GPU that belongs to this process."""
+    """`auto`, `cpu`, `cuda`, `cuda:N` or `mps`. Plain `cuda` is the GPU that belongs to this process."""
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
+    if name == "mps":
+        return _apple_gpu(local_rank)
     kind, _, number = name.partition(":")
     if name != "auto" and (kind != "cuda" or (number and not number.isdecimal())):
-        raise InputError(f"device={name} is not a device. Use auto, cpu, cuda or cuda:N.")
+        raise InputError(f"device={name} is not a device. Use auto, cpu, cuda, cuda:N or mps.")
     if not torch.cuda.is_available():
         raise InputError(f"device={name} needs a CUDA GPU, and torch finds none here. Use device=cpu.")
     if number and local_rank:
@@ -62,6 +72,14 @@ def pick_device(name: str, local_rank: int = 0) -> torch.device:
     if index >= torch.cuda.device_count():
         raise InputError(f"There is no GPU number {index}: torch finds {torch.cuda.device_count()}.")
     return torch.device("cuda", index)
+
+
+def _apple_gpu(local_rank: int) -> torch.device:
+    if not torch.backends.mps.is_available():
+        raise InputError("device=mps needs an Apple GPU, and torch finds none here. Use device=cpu.")
+    if local_rank:
+        raise InputError("With device=mps, every process would take the same GPU. Run without torchrun.")
+    return torch.device("mps", 0)
 
 
 def set_up_hardware(name: str, precision: str, local_rank: int = 0, cpu_bf16: bool = False) -> Hardware:

@@ -70,6 +70,8 @@ def seed_torch(key: str) -> None:
     torch.default_generator.manual_seed(seed)
     if torch.cuda.is_initialized():
         torch.cuda.manual_seed(seed)
+    if torch.backends.mps.is_available():
+        torch.mps.manual_seed(seed)
 
 
 class Trainer:
@@ -205,7 +207,7 @@ class Trainer:
                 group["lr"] = peak * self.schedule.lr_scale(step)
             self.scaler.unscale_(optimizer)
             limit = self.schedule.clip or torch.inf
-            norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit, foreach=True)
+            norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit)
             self.scaler.step(optimizer)
             optimizer.zero_grad()
         self.scaler.update()

@@ -8,7 +8,7 @@ from torch import Tensor
 from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.training.padding import join_padded
 
-_BATCH_FRAMES = {"cpu": 6_000, "cuda": 40_000}
+_BATCH_FRAMES = {"cpu": 6_000, "mps": 6_000, "cuda": 40_000}
 
 
 @torch.no_grad()

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from speechada.training.batch import Label
+from speechada.training.hardware import off_mps
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
 
@@ -26,13 +27,13 @@ Prior = Callable[[Label, int], float]
 def ctc_loss(outputs: Outputs, labels: Sequence[Label]) -> Tensor:
     """-log P(label) per symbol, `[batch]`. An impossible alignment is infinite, never a silent zero."""
     sizes = torch.tensor([len(label) for label in labels])
-    device = outputs.logits.device
+    log_probabilities = off_mps(outputs.logits.log_softmax(-1).transpose(0, 1))
+    device = log_probabilities.device
     symbols = torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long).to(device, non_blocking=True)
-    log_probabilities = outputs.logits.log_softmax(-1).transpose(0, 1)
     losses = torch.nn.functional.ctc_loss(
         log_probabilities, symbols, outputs.lengths, sizes, reduction="none"
     )
-    return losses / sizes.clamp(min=1).to(device, non_blocking=True)
+    return (losses / sizes.clamp(min=1).to(device, non_blocking=True)).to(outputs.logits.device)
 
 
 def greedy(outputs: Outputs) -> list[Label]:
