@@ -30,6 +30,11 @@ class Planned:
     def folder(self) -> Path:
         return Path(str(self.config.output_folder))
 
+    def adapts_as(self, other: "Planned") -> bool:
+        """Whether the two differ only in what a fresh model is trained on afterwards."""
+        own = replace(self.config, train_on=other.config.train_on, output_folder=other.config.output_folder)
+        return own == other.config
+
 
 def plan_runs(
     recipe: Path, preset: Preset, seeds: int, overrides: Mapping[str, Any], folder: Path

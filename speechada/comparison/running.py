@@ -45,7 +45,8 @@ def run_planned(runs: Sequence[Planned]) -> None:
             run_experiment(run.source)
             pretrained.add(run.source.output_folder)
         logger.info("run %d of %d: %s, seed %d", number, len(runs), run.row.label, run.config.seed)
-        run_experiment(run.config)
+        twins = (earlier.folder for earlier in runs[: number - 1] if run.adapts_as(earlier))
+        run_experiment(run.config, next(twins, None))
 
 
 def check_planned(runs: Sequence[Planned]) -> None:

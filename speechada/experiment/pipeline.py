@@ -11,7 +11,7 @@ from torch import nn
 from speechada.experiment.experiment import Experiment, Role, find_experiment
 from speechada.experiment.results import read_results, write_results
 from speechada.experiment.schema import RunConfig
-from speechada.experiment.stages import Stages
+from speechada.experiment.stages import ADAPTING_STAGES, Stages
 from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
 from speechada.scoring.errors import Score
 from speechada.training.hardware import set_up_hardware
@@ -22,14 +22,21 @@ from speechada.training.trainer import Workplace
 logger = logging.getLogger(__name__)
 
 
-def run_experiment(config: RunConfig) -> dict[str, Any]:
-    """Run or resume the experiment in `config.output_folder`, and return its `results.json`."""
+def run_experiment(config: RunConfig, twin: Path | None = None) -> dict[str, Any]:
+    """Run or resume the experiment in `config.output_folder`, and return its `results.json`.
+
+    `twin` is a finished run that differs only in `train_on`, so its adaptation need not be repeated.
+    """
     with _prepared(config) as (experiment, stages):
         folder, processes = experiment.workplace.folder, experiment.workplace.processes
         # Whatever fails before this line leaves the folder free for a corrected command.
         folder.pin_inputs(experiment.digests())
         store_config(config, folder)
         if not any(processes.gather(_is_finished(folder))):
+            if twin:
+                for stage in ADAPTING_STAGES:
+                    folder.take_stage(stage, RunFolder(twin))
+                processes.wait()
             _train_and_test(config, experiment, stages)
         processes.wait()
         return read_results(folder.path)

@@ -19,6 +19,9 @@ from speechada.training.trainer import StageState, Trainer, Validation, seed_tor
 
 logger = logging.getLogger(__name__)
 
+ADAPTING_STAGES = ("pretrain_target", "adapt")
+"""Those that start from the source model, and that `train_on` has no effect on."""
+
 
 @dataclass
 class Trained:

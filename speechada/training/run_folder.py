@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from speechada.errors import InputError
-from speechada.files import PARTIAL, remove, unwritable, write_json, write_text
+from speechada.files import PARTIAL, atomic, remove, unwritable, write_json, write_text
 from speechada.text.printing import printable
 
 _OUR_FOLDERS = ("checkpoints", "model", "source_model", "test", "illustrations")
@@ -123,6 +124,13 @@ class RunFolder:
             others = [record for record in self.read_metrics() if record["stage"] != stage]
             lines = (json.dumps(record) + "\n" for record in [*others, *records])
             write_text(self.path / "metrics.jsonl", "".join(lines))
+
+    def take_stage(self, stage: str, other: "RunFolder") -> None:
+        """Copy a stage from a run that made the very same updates, unless this one has begun it."""
+        if self.writes and other.checkpoint(stage).exists() and not self.checkpoint(stage).exists():
+            self.write_metrics(stage, [record for record in other.read_metrics() if record["stage"] == stage])
+            with atomic(self.checkpoint(stage)) as path:
+                shutil.copyfile(other.checkpoint(stage), path)
 
 
 class _LogFile(logging.Handler):

@@ -1,6 +1,7 @@
 """Every speech recipe, at tiny size, on generated copies of its corpus."""
 
 import json
+from collections import Counter
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ import speechada
 from speechada.comparison.plan import plan_runs
 from speechada.comparison.rows import choose_rows
 from speechada.experiment.recipes import recipes_folder
+from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.corpora.an4_tree import write_an4
 from tests.corpora.speechocean_tree import write_speechocean
@@ -79,9 +81,24 @@ def test_every_row_of_a_preset_is_a_valid_and_distinct_run(preset, tmp_path):
     assert len(configs) == len(runs) > 1
 
 
-def test_table_3_stands_beside_the_papers_figures(tmp_path):
+def test_table_3_stands_beside_the_papers_figures_and_trains_each_generator_once(tmp_path, monkeypatch):
+    adapted, fit_batch = Counter(), Trainer.fit_batch
+
+    def counted(trainer):
+        adapted[trainer.workplace.folder.path.parent.name] += trainer.stage == "adapt"
+        fit_batch(trainer)
+
+    monkeypatch.setattr(Trainer, "fit_batch", counted)
     settings = SMALL | {"data_folder": write_timit(tmp_path / "corpus", "upper")}
     rows = speechada.compare("timit_acal", tmp_path / "out", preset="table3", settings=settings)["rows"]
     assert len(rows) == 12 and all("target_test" in row["after"] for row in rows)
     assert rows[-1]["paper"] == {"target_dev": 20.02, "target_test": 18.44}
     assert "18.44" in (tmp_path / "out/report.html").read_text()
+    assert set(+adapted) == {"mapped_cyclegan", "mapped_md_cyclegan", "mapped_acal_paper"}
+
+    speechada.compare(
+        "timit_acal", tmp_path / "alone", preset="table3", rows=["all_acal_paper"], settings=settings
+    )
+    shared, alone = (tmp_path / name / rows[-1]["folders"][0] for name in ("out", "alone"))
+    assert tiny.weights_of(shared / "model") == tiny.weights_of(alone / "model") != {}
+    assert (shared / "metrics.jsonl").read_text() == (alone / "metrics.jsonl").read_text()
