@@ -32,6 +32,7 @@ COMMANDS = {
     "export": "write a model that runs without speechada",
     "evaluate": "measure a model's error rate on a corpus",
     "score": "measure the error rate of one transcript file against another",
+    "classify": "print the class that a model of images gives each image",
 }
 _SKIP_BAD = ("--skip-bad", "skip_bad=true")
 """Every command takes both spellings, so that the advice in a message works wherever it is given."""

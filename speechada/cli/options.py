@@ -8,6 +8,10 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "model", type=Path, metavar="MODEL", help="a model folder, or a Hugging Face name or folder"
     )
+    add_device_option(parser)
+
+
+def add_device_option(parser: ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda, cuda:N or mps")
 
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import torch
+from PIL import Image
 
 import speechada
 from speechada.comparison.plan import plan_runs
@@ -37,6 +38,31 @@ def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, cli, tm
     assert json.loads(cli("retest", "moved", "--json")[1]) == scores
     assert "Logits of three classes, after" in page
     assert ("Source, mapped and cycled" in page) == (recipe == "digits_acal")
+
+
+@pytest.mark.parametrize("recipe", ["digits_acal", "office31_adda"])
+def test_classify_gives_each_held_out_image_the_class_that_the_run_gave(recipe, settings, cli, tmp_path):
+    for part in ("studio", "phone/train", "phone/test"):
+        image_sets.write_classes(tmp_path / part)
+    for path in tmp_path.rglob("mug/*.jpg"):  # A backbone with random weights cannot tell bars apart.
+        Image.new("RGB", (40, 40), "red").save(path)
+    own = {"source": tmp_path / "studio", "target": tmp_path / "phone", "output_folder": tmp_path / "run"}
+    learning = {"method": "source_only", "pretrain.steps": 40, "pretrain.lr": 0.01}
+    speechada.train(recipe, settings(recipe) | own | learning)
+    tested = json.loads((tmp_path / "run/test/predictions.json").read_text())["splits"]["target_test"]
+    wanted = {str(tmp_path / "phone" / item["id"]): item["after"][0] for item in tested}
+    status, printed, _ = cli("classify", tmp_path / "run/model", tmp_path / "phone/test", "--json")
+    found = list(map(json.loads, printed.splitlines()))
+    assert status == 0 and {each["image"]: each["class"] for each in found} == wanted
+    assert len(set(wanted.values())) > 1 and all(1 / 3 <= each["confidence"] <= 1 for each in found)
+    first = found[0]["image"]
+    assert cli("classify", tmp_path / "run/model", first)[1].startswith(f"{first}\t{wanted[first]}\t")
+
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "text.png").write_text("not an image")
+    for name, cause in {"absent.png": "no such", "empty": "no images", "text.png": "cannot be read"}.items():
+        status, printed, error = cli("classify", tmp_path / "run/model", first, tmp_path / name)
+        assert (status, printed) == (2, "") and name in error and cause in error
 
 
 def test_a_backbones_cached_features_that_are_cut_short_are_computed_again(settings, tmp_path):

@@ -22,7 +22,7 @@ _BATCH = 16
 
 
 class Backbone:
-    def __init__(self, config: ImageModelConfig, device: torch.device, cache: Path) -> None:
+    def __init__(self, config: ImageModelConfig, device: torch.device, cache: Path | None = None) -> None:
         self.config = config
         self.hardware = Hardware(device, "bf16" if has_fast_bf16(device) else "fp32")
         self.cache = cache
@@ -34,9 +34,13 @@ class Backbone:
 
     def features(self, images: Images) -> Tensor:
         """`[images, features]`, each of mean square one, so that one rate suits every backbone."""
+        features = self._cached(images, self.cache) if self.cache else self._computed(images)
+        return nn.functional.normalize(features) * features.shape[1] ** 0.5
+
+    def _cached(self, images: Images, cache: Path) -> Tensor:
         key = hashlib.sha256(json.dumps([self.identity, images.digest()]).encode()).hexdigest()[:32]
-        path = self.cache / f"{key}.safetensors"
-        self.cache.mkdir(parents=True, exist_ok=True)
+        path = cache / f"{key}.safetensors"
+        cache.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             try:
                 features = load_file(path)["features"]
@@ -44,7 +48,7 @@ class Backbone:
                 features = self._computed(images)
                 with atomic(path) as scratch:
                     scratch.write_bytes(save({"features": features}))
-        return nn.functional.normalize(features) * features.shape[1] ** 0.5
+        return features
 
     @torch.no_grad()
     def _computed(self, images: Images) -> Tensor:
