@@ -1,15 +1,19 @@
 # Each target installs into .venv first, if need be. `make test VENV=folder` uses another environment.
 PYTHON ?= python3
 VENV ?= .venv
+DEVICE ?= cuda
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint gpu-check
 
 demo: $(VENV)/.installed
 	$(BIN)/speechada train demo
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4
+
+gpu-check: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.gpu_check --device $(DEVICE)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -281,7 +281,7 @@ def test_a_recipe_for_whisper_is_read_without_a_network():
     assert (config.source_model, config.method.name) == ("openai/whisper-base", "self_training")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("head", ["decoder", "ctc"])
 def test_it_learns_on_a_gpu(head, recipe):
     more = QUICK_TO_LEARN | {"device": "cuda", "precision": "auto", "model.head": head, "adapt.steps": 120}

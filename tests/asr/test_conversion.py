@@ -179,7 +179,7 @@ def test_a_model_that_cannot_convert_says_why(tmp_path, capsys, directions, card
     assert not (tmp_path / "o").exists()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 def test_cuda_gives_the_audio_of_the_cpu(model, tmp_path):
     audio = record(tmp_path / "a.wav")
     cpu, cuda = (heard(convert(model, audio, tmp_path / name, device=name)) for name in ("cpu", "cuda"))

@@ -9,7 +9,7 @@ from speechada.training.method import Start
 from speechada.training.settings import Schedule
 from tests import tiny
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+pytestmark = pytest.mark.gpu
 
 
 @pytest.mark.parametrize("source_model_lr", [0, 0.1], ids=["frozen M_S", "trained M_S"])
