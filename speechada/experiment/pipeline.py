@@ -14,6 +14,7 @@ from speechada.experiment.schema import RunConfig
 from speechada.experiment.stages import ADAPTING_STAGES, Stages
 from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
 from speechada.scoring.errors import Score
+from speechada.training.board import show_illustrations
 from speechada.training.hardware import set_up_hardware
 from speechada.training.processes import local_rank, process_group
 from speechada.training.run_folder import RunFolder
@@ -106,4 +107,5 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
         experiment.save(trained.model, trained.mappings, folder.path / "model", "adapted")
         models: dict[Role, nn.Module] = {"source": source_model, "adapted": trained.model}
         experiment.illustrate(models, trained.mappings, folder.path / "illustrations")
+        show_illustrations(folder.path / "illustrations", folder.board("examples"))
         write_results(config, experiment, stages.states, trained.selected_by, scores)

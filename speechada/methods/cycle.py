@@ -63,6 +63,22 @@ class CycleConfig(MethodConfig):
 
 
 class Cycle(Method):
+    LOSS_NAMES: ClassVar = {
+        "d_t": "L_adv(D_T)",
+        "d_s": "L_adv(D_S)",
+        "g_st/adversarial": "L_adv(G_ST)",
+        "g_ts/adversarial": "L_adv(G_TS)",
+        "cycle/source": "L_cyc(S→T→S)",
+        "cycle/target": "L_cyc(T→S→T)",
+        "m_s/source": "L_task(M_S(x_S))",
+        "m_s/semantic": "L_task(M_S(G_ST(x_S)))",
+        "m_s/mapped_target": "L_task(M_S(G_TS(x_T)))",
+        "m_t/target": "L_task(M_T(x_T))",
+        "m_t/source": "L_task(M_T(x_S))",
+        "m_t/mapped_source": "L_task(M_T(G_ST(x_S)))",
+        "m_t/mapped_target": "L_task(M_T(G_TS(x_T)))",
+    }
+
     def __init__(self, config: CycleConfig, start: Start) -> None:
         super().__init__(start)
         self.config = config

@@ -1,7 +1,7 @@
 """The Method contract: networks, their optimisers, and the losses of one update."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -54,6 +54,9 @@ class Method(nn.Module, ABC):
     Adversaries therefore move at the same time, and each loss must reach only the weights that it is
     meant to train: detach what it should not, or call a network through `frozen`.
     """
+
+    LOSS_NAMES: ClassVar[Mapping[str, str]] = {}
+    """What TensorBoard calls some of the losses, in the notation of the method's paper."""
 
     def __init__(self, start: Start) -> None:
         super().__init__()

@@ -30,6 +30,9 @@ class RunFolder:
     def checkpoint(self, stage: str) -> Path:
         return self.path / "checkpoints" / f"{stage}.pt"
 
+    def board(self, name: str) -> Path:
+        return self.path / "tensorboard" / name
+
     def cache(self, given: str | None) -> Path:
         """Where features are kept."""
         path = Path(given or self.path / "features")

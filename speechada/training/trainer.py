@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from speechada.errors import TrainingError
 from speechada.training.batch import Batch
+from speechada.training.board import record_board
 from speechada.training.checkpoints import load_checkpoint, save_checkpoint
 from speechada.training.hardware import Hardware
 from speechada.training.losses import LossLog, gradient_name
@@ -104,7 +105,14 @@ class Trainer:
         """Train to the end of the schedule, and leave the selected weights in the method."""
         self.on_fit_start()
         state, steps = self.state, self.schedule.steps
-        with progress_bar(self.stage, state.step, steps, shown=self.workplace.processes.writes) as show:
+        writes = self.workplace.processes.writes
+        board = self.workplace.folder.board(self.stage) if writes else None
+        with (
+            progress_bar(self.stage, state.step, steps, shown=writes) as show,
+            record_board(board, self.method.LOSS_NAMES) as plot,
+        ):
+            for record in state.records:
+                plot(record)
             while state.step < steps:
                 self.fit_batch()
                 validates = self.schedule.validates_after(state.step)
@@ -114,6 +122,7 @@ class Trainer:
                     self._check_losses()
                 if records:
                     self.on_stage_end(self.evaluate() if validates else {})
+                    plot(state.records[-1])
                 if saves:
                     self._save()
                 show(state.step)
