@@ -3,6 +3,7 @@
 import math
 import os
 import tempfile
+import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ HISTORY = 5
 """KenLM reads models up to the sixth order."""
 _SIGNS = {"<s>", "</s>", "<unk>", "<UNK>"}
 _SPELLING_ORDER = 4
+_LOADING = threading.Lock()
+"""Loading silences stderr, which threads share: two at once could leave it silenced for good."""
 
 
 class LanguageModel:
@@ -31,7 +34,7 @@ class LanguageModel:
         purpose = "A language model"
         dictionary = require("flashlight.lib.text.dictionary", "lm", purpose).Dictionary
         kenlm = require("flashlight.lib.text.decoder.kenlm", "lm", purpose).KenLM
-        with tempfile.TemporaryDirectory() as folder:
+        with _LOADING, tempfile.TemporaryDirectory() as folder:
             unigrams = write_arpa(path, arpa := Path(folder, "lm.arpa"), words_of)
             # Of `The` and `the`, the likelier stands for both.
             rising = sorted(unigrams.keys() - _SIGNS, key=lambda word: (unigrams[word], word))

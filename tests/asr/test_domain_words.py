@@ -2,6 +2,9 @@
 
 import gzip
 import math
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -135,3 +138,12 @@ def test_a_file_that_cannot_serve_is_named(flag, data, said, ctc, cli, tmp_path)
 def test_recall_and_false_alarms_are_counted_by_clip():
     found = hotword_benchmark.counts(["ada ada b", "c"], ["ada b", "ada eve"], {"ada", "eve"})
     assert found == {"spoken": 2, "recall": 0.5, "false_alarms": 2}
+
+
+def test_language_models_that_load_at_once_give_stderr_back(capfd, tmp_path):
+    (tmp_path / "text.txt").write_text("go big\na big dog\n")
+    stream = sys.stderr
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda _: LanguageModel(tmp_path / "text.txt", str.split), range(64)))
+    os.write(2, b"still heard")
+    assert (sys.stderr, capfd.readouterr().err) == (stream, "still heard")
