@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from speechada.cli.options import add_corpus_options, add_keep_option, add_language_option
+from speechada.cli.options import add_corpus_options, add_device_option, add_keep_option, add_language_option
 from speechada.corpora.corpus import Corpus, read_corpus
 from speechada.corpora.lexicon import read_lexicon
 from speechada.corpora.problems import Problem
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", type=Path, help="rank the transcripts by how far they are from what it hears"
     )
-    parser.add_argument("--device", default="auto", help="for --model: auto, cpu, cuda, cuda:N or mps")
+    add_device_option(parser)
     add_language_option(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
