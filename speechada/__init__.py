@@ -1,4 +1,4 @@
-"""Adapt a speech recogniser to a new group of speakers. `__all__` is the whole public Python interface."""
+"""Adapt a speech recogniser to a new group of speakers. `__all__` and `speechada.extend` are public."""
 
 import os
 import sys

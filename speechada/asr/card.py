@@ -40,6 +40,8 @@ class Card:
     """The discriminators whose logits are added to the recogniser's, as Improved ADDA has it."""
     generators: dict[str, str] = field(default_factory=dict)
     """The kind of each generator in the folder, by direction."""
+    parts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The settings of a registered generator, whose name is then its kind."""
     spectrum_shift: list[float] = field(default_factory=list)
     """The target's mean log spectrum less the source's, where the networks never see it."""
 
@@ -49,6 +51,11 @@ class Card:
     """Whether digital silence is taken out of the audio before the model hears it."""
     bandwidth: float = at_least(0, SAMPLE_RATE / 2)
     """In Hz, of the narrowest group of recordings that it learned from."""
+
+    @classmethod
+    def with_parts(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """The file's values, with any whose class depends on another value already made."""
+        return stored
 
     @property
     def has_alphabet(self) -> bool:
@@ -105,7 +112,7 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
             raise InputError(f"kind is {kind}, but must be one of {', '.join(schemas)}.")
         if found == 1:
             stored |= {"trim_silence": False, "units": stored["units"] | {"rule": asdict(FORMAT_1)}}
-        card = _build(schemas[kind], stored)
+        card = _build(schemas[kind], schemas[kind].with_parts(stored))
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None
@@ -116,5 +123,7 @@ def _build(schema: type[T], values: dict[str, Any]) -> T:
     """Plain construction. OmegaConf would resolve any `${...}` in a stranger's file."""
     types: dict[str, Any] = {each.name: each.type for each in fields(schema)}  # type: ignore[arg-type]
     groups: dict[str, Any] = {name: kind for name, kind in types.items() if is_dataclass(kind)}
-    nested = {name: _build(kind, values[name]) for name, kind in groups.items()}
+    nested = {
+        name: _build(kind, values[name]) for name, kind in groups.items() if not is_dataclass(values[name])
+    }
     return schema(**(values | nested))

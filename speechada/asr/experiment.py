@@ -53,6 +53,7 @@ class SpeechExperiment(Experiment):
     method_schemas: ClassVar = {"adda_family": SpeechAddaConfig}
     configs = "speechada.asr.configs"
     default_groups: ClassVar = {"method": "acal", "model": "small"}
+    takes_acoustic_models = True
 
     @classmethod
     def suited(cls, recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:

@@ -1,7 +1,7 @@
 """The files that a model folder has, whatever its family."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,9 @@ from speechada.corpora.lexicon import Lexicon, read_lexicon
 from speechada.errors import InputError
 from speechada.files import atomic
 from speechada.methods.logit_discriminator import unwrapped
+from speechada.parts.kinds import Generator
+from speechada.parts.registry import revived
+from speechada.parts.task import OwnGenerator
 from speechada.training.weights import load_weights, save_weights
 
 _LEXICON = "lexicon.txt"
@@ -29,9 +32,10 @@ def save_model(
     """Generators of anything but spectrograms make nothing that one could hear, so they are not kept."""
     kept = generators if isinstance(family, SpectrogramFamily) else {}
     kinds = {direction: str(generator.kind) for direction, generator in kept.items()}
+    parts = {each.kind: asdict(each.part) for each in kept.values() if isinstance(each, OwnGenerator)}
     with atomic(folder) as scratch:
         scratch.mkdir()
-        write_card(replace(card, generators=kinds, summed=unwrapped(network)[1]), scratch)
+        write_card(replace(card, generators=kinds, parts=parts, summed=unwrapped(network)[1]), scratch)
         family.write(scratch, card, network)
         for direction, generator in kept.items():
             save_weights(generator, scratch / f"{direction}.safetensors")
@@ -46,7 +50,14 @@ def load_generator(family: Family[Any], direction: str) -> nn.Module:
         raise InputError(f"{family.name} does not hear spectrograms, so it has no generator of audio.")
     if direction not in card.generators:
         raise InputError(f"{family.name} has no generator. Only the cycle methods, such as acal, train one.")
-    generator = family.new_generator(card, card.generators[direction])
+    generator: nn.Module
+    if (kind := card.generators[direction]) in card.parts:
+        try:
+            generator = OwnGenerator(revived(Generator, kind, card.parts[kind]), len(family.centres))
+        except InputError as error:
+            raise InputError(f"Cannot load the generator of {family.name}: {error}") from None
+    else:
+        generator = family.new_generator(card, kind)
     load_weights(generator, Path(str(family.name), f"{direction}.safetensors"))
     return generator.eval()
 

@@ -14,10 +14,13 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from speechada.errors import InputError, TrainingError
 from speechada.text.printing import printable
+
+if TYPE_CHECKING:
+    from speechada.experiment.run import Steps
 
 COMMANDS = {
     "adapt": "adapt a recogniser to your recordings",
@@ -39,14 +42,22 @@ _SKIP_BAD = ("--skip-bad", "skip_bad=true")
 _FIRST_PROCESS_SECONDS = 20
 
 
-def main(argv: Sequence[str] | None = None, recipe_folder: Path | None = None) -> int:
-    """Run a command. A recipe's script passes its own folder, where its YAML file is also looked for."""
+def main(
+    argv: Sequence[str] | None = None, recipe_folder: Path | None = None, *, steps: "Steps | None" = None
+) -> int:
+    """Run a command, with whatever parts the calling script has registered, and return its exit status.
+
+    `argv` is all after `speechada`, and by default the script's own arguments. A YAML file is also looked for
+    in `recipe_folder`. `steps` takes the place of `train`'s own way from the data to the adapted model.
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(words[:1]).command
+    if steps and name != "train":
+        raise ValueError(f"Only train takes steps, and the command is {name}.")
     command = import_module(f"speechada.cli.{name}")
     parser = argparse.ArgumentParser(f"speechada {name}", description=COMMANDS[name], allow_abbrev=False)
     command.configure(parser)
-    parser.set_defaults(recipe_folder=recipe_folder)
+    parser.set_defaults(recipe_folder=recipe_folder, own_steps=steps)
     if parser.get_default("overrides") is None:
         arguments = parser.parse_args([_SKIP_BAD[0] if word in _SKIP_BAD else word for word in words[1:]])
     else:

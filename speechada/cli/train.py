@@ -22,6 +22,6 @@ def run(arguments: Namespace) -> None:
 
     recipe = find_recipe(arguments.recipe, arguments.recipe_folder)
     config = load_config(recipe, parse_overrides(arguments.overrides))
-    results = run_experiment(config)
+    results = run_experiment(config, steps=arguments.own_steps)
     if is_first_process():
         print(summarise_run(results, Path(str(config.output_folder))))

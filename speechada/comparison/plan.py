@@ -103,6 +103,6 @@ def source_run(config: RunConfig, folder: Path) -> RunConfig:
 
 def _changes(value: Any, default: Any) -> Any:
     if isinstance(value, dict):
-        inner = {key: _changes(each, default[key]) for key, each in value.items()}
+        inner = {key: _changes(each, default.get(key)) for key, each in value.items()}
         return {key: each for key, each in inner.items() if each is not None} or None
     return None if value == default else [value]

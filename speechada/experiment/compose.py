@@ -4,6 +4,7 @@ Later layers win: the schema, the `model` and `method` groups, the recipe, its `
 and the overrides.
 """
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -23,7 +24,12 @@ from speechada.experiment.overrides import Typed, flatten, unquoted
 from speechada.experiment.recipes import read_recipe
 from speechada.experiment.schema import RunConfig
 from speechada.methods import FAMILIES
+from speechada.parts.kinds import AcousticModel, Augmentation, Discriminator, Generator, Loss
+from speechada.parts.registry import registered
+from speechada.training.method import MethodConfig
 from speechada.training.settings import check_fields
+
+logger = logging.getLogger(__name__)
 
 _SHARED_CONFIGS = "speechada.methods.configs"
 _GROUPS = ("method", "model")
@@ -38,9 +44,17 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
         _check_choice(task, "method", str(name))
     config = _compose_groups(task, groups)
     for_method = dict(flatten(per_method.get(groups["method"], {})))
-    for origin, layer in ((f"{recipe}: ", written), (f"{recipe}: ", for_method), ("", typed)):
+    layers = (f"{recipe}: ", written), (f"{recipe}: ", for_method), ("", typed)
+    for origin, layer in layers:
+        if "use" in layer:
+            _assign(config, "use", layer["use"], origin)
+    unused = _add_parts(config)
+    for origin, layer in layers:
         for key, value in layer.items():
-            _assign(config, key, value, origin)
+            if not key.startswith(unused):
+                _assign(config, key, value, origin)
+            elif layer is typed:  # A recipe may hold the settings of a part that only some runs use.
+                raise InputError(f"{key} is set, but `use` does not have {key.split('.')[1]}. Add it.")
     try:
         result = cast(RunConfig, OmegaConf.to_object(config))
     except OmegaConfBaseException as error:
@@ -53,9 +67,19 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
 
 
 def choices(task: type[Experiment], group: str) -> list[str]:
+    return sorted({*_built_in(task, group), *_own(task, group)})
+
+
+def _own(task: type[Experiment], group: str) -> dict[str, type]:
+    if group == "method":
+        return registered(MethodConfig)
+    return registered(AcousticModel) if task.takes_acoustic_models else {}
+
+
+def _built_in(task: type[Experiment], group: str) -> set[str]:
     folders = [files(package) / group for package in (task.configs, _SHARED_CONFIGS)]
     names = {file.name for folder in folders if folder.is_dir() for file in folder.iterdir()}
-    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml"))
+    return {name.removesuffix(".yaml") for name in names if name.endswith(".yaml")}
 
 
 def _choose(task: type[Experiment], group: str, written: dict[str, Any], typed: dict[str, Any]) -> str:
@@ -84,12 +108,52 @@ def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictCo
         store.store(name, schema, group="model")
     for name, schema in (FAMILIES | task.method_schemas).items():
         store.store(name, schema, group="method")
-    selections = [f"+{group}={name}" for group, name in groups.items()]
+    own = {group: kind for group, name in groups.items() if (kind := _own(task, group).get(name))}
+    ours = {group: task.default_groups[group] if group in own else name for group, name in groups.items()}
+    selections = [f"+{group}={name}" for group, name in ours.items()]
     with initialize_config_module(task.configs, version_base="1.3"):
         config = compose("speechada_run", [f"hydra.searchpath=[pkg://{_SHARED_CONFIGS}]", *selections])
+    for group, kind in own.items():
+        OmegaConf.update(
+            config, "method" if group == "method" else "model.recogniser", _keys(kind), merge=False
+        )
+        # The user's wins, so that a name which a later release takes breaks no program.
+        if groups[group] in _built_in(task, group):
+            logger.warning("%s=%s is %s's, not speechada's own.", group, groups[group], kind.__module__)
     for group, name in groups.items():
         config[group].name = name
     return config
+
+
+def _add_parts(config: DictConfig) -> tuple[str, ...]:
+    """Give `config` the keys of the parts in `use`, and return how the keys of all others begin."""
+    known = registered(Generator, Discriminator, Augmentation, Loss)
+    for name in config.use:
+        if name in registered(MethodConfig, AcousticModel):
+            raise InputError(
+                f"Choose {name} with {'method' if name in registered(MethodConfig) else 'model'}=."
+            )
+        if name not in known:
+            raise InputError(
+                f"use has {name!r}, which is not registered.{_suggest(name, known)} "
+                "Import the module that registers it first, or install its package."
+            )
+        OmegaConf.update(config, f"parts.{name}", _keys(known[name]), merge=False, force_add=True)
+    for kind in (Generator, Discriminator):
+        if len(names := [name for name in config.parts if issubclass(known[name], kind)]) > 1:
+            raise InputError(
+                f"use has {' and '.join(names)}, and a run has one kind of {kind.__name__.lower()}."
+            )
+    return tuple(f"parts.{name}." for name in known if name not in config.use)
+
+
+def _keys(kind: type) -> DictConfig:
+    try:
+        return OmegaConf.structured(kind)
+    except OmegaConfBaseException as error:
+        raise InputError(
+            f"The settings of {kind.__name__} cannot be keys: {str(error).splitlines()[0]}"
+        ) from None
 
 
 def _literal(value: Any) -> Any:

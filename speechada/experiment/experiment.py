@@ -37,6 +37,8 @@ class Experiment(ABC):
     method_schemas: ClassVar[dict[str, type]] = {}
     """Subclasses of the methods' schemas, with defaults that suit the task."""
     default_groups: ClassVar[dict[str, str]]
+    takes_acoustic_models: ClassVar[bool] = False
+    """Whether `model` may name a registered one, which then stands in the default's `model.recogniser`."""
     selects_on_target: ClassVar[bool] = True
     """Whether a run with target labels may pick its checkpoint on target dev."""
 

@@ -9,9 +9,11 @@ from typing import Any
 from torch import nn
 
 from speechada.experiment.experiment import Experiment, Role, find_experiment
+from speechada.experiment.own_code import record_code
 from speechada.experiment.results import read_results, write_results
+from speechada.experiment.run import Run, Steps, usual_steps
 from speechada.experiment.schema import RunConfig
-from speechada.experiment.stages import ADAPTING_STAGES, Stages
+from speechada.experiment.stage import ADAPTING_STAGES, Trained
 from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
 from speechada.scoring.errors import Score
 from speechada.training.board import show_illustrations
@@ -23,22 +25,27 @@ from speechada.training.trainer import Workplace
 logger = logging.getLogger(__name__)
 
 
-def run_experiment(config: RunConfig, twin: Path | None = None) -> dict[str, Any]:
+def run_experiment(config: RunConfig, twin: Path | None = None, steps: Steps | None = None) -> dict[str, Any]:
     """Run or resume the experiment in `config.output_folder`, and return its `results.json`.
 
     `twin` is a finished run that differs only in `train_on`, so its adaptation need not be repeated.
+    `steps` is a recipe's own way from the data to the adapted model.
     """
-    with _prepared(config) as (experiment, stages):
+    steps = steps or usual_steps
+    with _prepared(config) as (experiment, run):
         folder, processes = experiment.workplace.folder, experiment.workplace.processes
         # Whatever fails before this line leaves the folder free for a corrected command.
         folder.pin_inputs(experiment.digests())
         store_config(config, folder)
-        if not any(processes.gather(_is_finished(folder))):
+        finished = any(processes.gather(_is_finished(folder)))
+        code = record_code(folder.path, [steps, *config.chosen_types()], finished) if folder.writes else []
+        if not finished:
             if twin:
                 for stage in ADAPTING_STAGES:
                     folder.take_stage(stage, RunFolder(twin))
                 processes.wait()
-            _train_and_test(config, experiment, stages)
+            _announce(config, experiment)
+            _test(run, experiment, steps(run), code)
         processes.wait()
         return read_results(folder.path)
 
@@ -60,7 +67,7 @@ def _is_finished(folder: RunFolder) -> bool:
 
 
 @contextmanager
-def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
+def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Run]]:
     hardware = set_up_hardware(config.device, config.precision, local_rank(), config.gains_from_bf16)
     with process_group(hardware.device) as processes:
         folder = RunFolder(Path(str(config.output_folder)), processes.writes)
@@ -71,12 +78,12 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Stages]]:
             with folder.logging():
                 workplace = Workplace(folder, hardware, processes, config.checkpoint_every, config.accumulate)
                 experiment = find_experiment(config.task)(config, workplace)
-                stages = Stages(config, experiment)
-                stages.check()
-                yield experiment, stages
+                run = Run(config, experiment)
+                run.check()
+                yield experiment, run
 
 
-def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -> None:
+def _announce(config: RunConfig, experiment: Experiment) -> None:
     folder, hardware = experiment.workplace.folder, experiment.workplace.hardware
     count = experiment.workplace.processes.count
     several = f", in each of {count} processes" * (count > 1)
@@ -91,13 +98,11 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
     for note in described["notes"]:
         logger.info("%s", note)
 
-    source_model = (
-        experiment.load_source(Path(config.source_model)) if config.source_model else stages.pretrain()
-    )
-    source_model.to(hardware.device).eval()
-    if folder.writes:
-        experiment.save(source_model, {}, folder.path / "source_model", "source")
-    trained = stages.adapt(source_model)
+
+def _test(run: Run, experiment: Experiment, trained: Trained, code: list[str]) -> None:
+    folder, source_model = experiment.workplace.folder, run.source_model
+    if source_model is None or not isinstance(trained, Trained):
+        raise TypeError("A recipe's steps must call run.adapt_from, and return what a stage's fit returned.")
 
     def test(model: nn.Module, role: Role) -> dict[str, Score]:
         return {split: experiment.predict(model, split, role) for split in experiment.scored_splits}
@@ -108,4 +113,4 @@ def _train_and_test(config: RunConfig, experiment: Experiment, stages: Stages) -
         models: dict[Role, nn.Module] = {"source": source_model, "adapted": trained.model}
         experiment.illustrate(models, trained.mappings, folder.path / "illustrations")
         show_illustrations(folder.path / "illustrations", folder.board("examples"))
-        write_results(config, experiment, stages.states, trained.selected_by, scores)
+        write_results(run.config, experiment, run.states, trained.selected_by, scores, code)

@@ -1,7 +1,7 @@
 """What a finished run leaves: `test/`, the report and, last of all, `results.json`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,9 @@ def write_results(
     states: Mapping[str, StageState],
     selected_by: str,
     scores: Mapping[str, Mapping[str, Score]],
+    code: Sequence[str],
 ) -> None:
-    """`scores` holds `before` and `after`, each by split."""
+    """`scores` holds `before` and `after`, each by split. `code` names the copies of the user's own."""
     workplace = experiment.workplace
     folder = workplace.folder.path
 
@@ -54,6 +55,7 @@ def write_results(
         "hardware": workplace.hardware.describe(),
         "processes": workplace.processes.count,
         "version": version("speechada"),
+        "code": list(code),
         **experiment.describe(),
     }
     results["labels_used"] = used = {

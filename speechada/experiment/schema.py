@@ -33,6 +33,10 @@ class RunConfig:
         [], lambda names: set(names) <= set(TRAINING_SETS), f"a list of any of {', '.join(TRAINING_SETS)}"
     )
     """If set, the result is a fresh model trained on these, on the `pretrain` schedule."""
+    use: list[str] = field(default_factory=list)
+    """The names of registered generators, discriminators, augmentations and losses."""
+    parts: dict[str, Any] = field(default_factory=dict)
+    """The settings of each."""
     method: Any = None
     model: Any = None
     pretrain: Schedule = field(default_factory=Schedule)
@@ -47,6 +51,11 @@ class RunConfig:
     def needs_gpu(self) -> bool:
         """Whether the run would take days on a CPU."""
         return False
+
+    def chosen_types(self) -> list[type]:
+        """All that can be a user's code."""
+        chosen = self.method, getattr(self.model, "recogniser", self.model), *self.parts.values()
+        return [type(each) for each in chosen]
 
     def settle(self) -> None:
         """Fill in the keys that follow from others, once all are checked."""

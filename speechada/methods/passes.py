@@ -70,6 +70,7 @@ def at_positions(values: Tensor, positions: Tensor) -> Tensor:
 
 
 def mapped(generator: nn.Module, batch: Batch) -> Batch:
+    """The batch as the generator maps it, with the same labels and lengths."""
     return batch.holding(generator(batch.inputs, batch.lengths))
 
 

@@ -14,6 +14,8 @@ from speechada.training.task import Domain
 
 @dataclass
 class SupervisedConfig(MethodConfig):
+    """Training on labelled items alone. By default they are the source's, as in pretraining."""
+
     source_weight: float = at_least(0, 1.0)
     target_weight: float = at_least(0, 0.0)
 

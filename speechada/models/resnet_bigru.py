@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from speechada.models.gru import BiGRU
 from speechada.models.layers import Conv, Patch, masked_relu_, strided, strided_lengths
 from speechada.models.sizes import conv_sizes, patch_size
+from speechada.parts.kinds import AcousticModel
 from speechada.training.settings import between
 from speechada.training.task import Outputs
 
 
 @dataclass
-class RecogniserConfig:
+class RecogniserConfig(AcousticModel):
     patch: list[int] = patch_size()
     convolutions: list[list[int]] = conv_sizes(odd=True)
     """The first is a plain layer, and each of the others a residual block of two."""
@@ -27,6 +28,9 @@ class RecogniserConfig:
     @property
     def time_stride(self) -> int:
         return self.patch[1] * math.prod(Conv(*size).time_stride for size in self.convolutions)
+
+    def build(self, bins: int, classes: int) -> nn.Module:
+        return ResNetBiGRU(self, bins, classes)
 
 
 class ResNetBiGRU(nn.Module):

@@ -62,12 +62,15 @@ class Batch:
         return replace(self, inputs=inputs)
 
     def relabelled(self, labels: Sequence[Label | None]) -> "Batch":
+        """The same items with other labels."""
         return replace(self, labels=tuple(labels))
 
     def scaled(self, factor: float) -> "Batch":
+        """The same items, each counting `factor` times as much in `mean`."""
         return replace(self, weights=self.weights * factor)
 
     def detach(self) -> "Batch":
+        """The same items, passing no gradient back to whatever made their inputs."""
         return self.holding(self.inputs.detach())
 
     def labelled(self) -> "Batch":
@@ -75,6 +78,7 @@ class Batch:
         return self.select([row for row, label in enumerate(self.labels) if label is not None])
 
     def select(self, rows: Sequence[int]) -> "Batch":
+        """The items in these rows, which must be in rising order. They keep their weights."""
         if len(rows) == len(self):
             return self
         index = torch.tensor(rows, dtype=torch.long)

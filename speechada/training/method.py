@@ -30,6 +30,8 @@ class Start:
 
 @dataclass
 class MethodConfig:
+    """A method's settings, which are the `method.*` keys. Choose a registered subclass with `method=NAME`."""
+
     IS_BASELINE: ClassVar[bool] = True
     """A comparison measures each row against the best of its baselines."""
     NEEDS_POSITION_LOGITS: ClassVar[bool] = False
@@ -40,6 +42,7 @@ class MethodConfig:
     """The target model starts as the source model, as one pretrained on the target, or at random."""
 
     def build(self, start: Start) -> "Method":
+        """The method, with its networks newly made."""
         raise NotImplementedError
 
     def needs(self) -> dict[Domain, Needs]:

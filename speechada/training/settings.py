@@ -18,10 +18,12 @@ def checked(default: Any, test: Callable[[Any], bool], wanted: str) -> Any:
 
 
 def at_least(low: float, default: Any) -> Any:
+    """A field that takes finite numbers from `low` up."""
     return checked(default, lambda value: low <= value < math.inf, f"at least {low}")
 
 
 def between(low: float, high: float, default: Any) -> Any:
+    """A field that takes numbers from `low` to `high`, both included."""
     return checked(default, lambda value: low <= value <= high, f"between {low} and {high}")
 
 
@@ -42,6 +44,9 @@ def check_fields(config: Any, prefix: str = "") -> None:
         value = getattr(config, each.name)
         if is_dataclass(value):
             check_fields(value, f"{prefix}{each.name}.")
+        elif isinstance(value, dict):
+            for name in filter(lambda name: is_dataclass(value[name]), value):
+                check_fields(value[name], f"{prefix}{each.name}.{name}.")
         elif "is_name" in each.metadata and value is not None and not each.metadata["is_name"](value):
             setattr(config, each.name, str(Path(value).expanduser().resolve()))
         elif "test" in each.metadata and not each.metadata["test"](value):

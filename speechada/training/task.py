@@ -23,6 +23,8 @@ class Outputs(NamedTuple):
 
 
 class Task(ABC):
+    """The loss, networks and augmentation for one kind of data and model. A method has it as `self.task`."""
+
     classes: int
     """The width of a task model's logits."""
     feature_width: int

@@ -31,6 +31,8 @@ _RECORDS_PER_STAGE = 50
 _LOWEST_SCALE = 2**-4
 """A scaler halves its scale at each update that it skips. It is down to this after 20 in a row."""
 
+ExtraLoss = Callable[[Method, dict[str, Batch], int], Tensor | None]
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -77,8 +79,15 @@ def seed_torch(key: str) -> None:
 
 class Trainer:
     def __init__(
-        self, stage: str, method: Method, sampler: Sampler, validation: Validation, workplace: Workplace
+        self,
+        stage: str,
+        method: Method,
+        sampler: Sampler,
+        validation: Validation,
+        workplace: Workplace,
+        extra_losses: Mapping[str, ExtraLoss] | None = None,
     ) -> None:
+        self.extra_losses = extra_losses or {}
         self.stage = stage
         self.method = method.to(workplace.hardware.device)
         self.sampler = sampler
@@ -160,6 +169,9 @@ class Trainer:
                     losses = method.compute_objectives(batches, step, surveys[:share] + surveys[share + 1 :])
                 else:
                     losses = method.compute_objectives(batches, step)
+                for name, extra in self.extra_losses.items():
+                    if (loss := extra(method, batches, step)) is not None:
+                        losses[f"parts/{name}"] = loss
             if losses:
                 self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
             self._losses.add(step + 1, losses, batches)
@@ -219,6 +231,9 @@ class Trainer:
             norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit)
             self.scaler.step(optimizer)
             optimizer.zero_grad()
+        for name in idle & self.optimizers.keys():
+            # An extra loss may have reached these weights, and no checkpoint holds a gradient.
+            self.optimizers[name].zero_grad()
         self.scaler.update()
         # A scaler overflows now and then by design, and skips that update itself.
         if not self.scaler.is_enabled():

@@ -12,7 +12,7 @@ from speechada.audio import augment
 from speechada.experiment.compose import choices, load_config
 from speechada.experiment.pipeline import _prepared
 from speechada.experiment.recipes import find_recipe
-from speechada.experiment.stages import Stages
+from speechada.experiment.run import Run
 from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.asr.test_hf_ctc import write_model
@@ -61,10 +61,12 @@ def test_every_method_makes_its_updates_on_the_device(family, families, monkeypa
     recipe, settings = families[family]
     config = load_config(find_recipe(recipe), settings | {"device": "cuda", "output_folder": tmp_path})
     with simulated("cuda"), _prepared(config) as (experiment, _):
+        monkeypatch.setattr(experiment, "save", lambda *_: None)
         for method in methods_of(recipe):
             if not (family == "whisper" and method.NEEDS_POSITION_LOGITS):
-                stages = Stages(replace(config, method=method), experiment)
-                trained = stages.adapt(experiment.task("source").new_model())
+                run = Run(replace(config, method=method), experiment)
+                stage, models = run.stage("adapt"), run.adapt_from(experiment.task("source").new_model())
+                trained = stage.fit(method.build(stage.start(*models)), stage.data(method))
                 assert {each.device.type for each in trained.model.parameters()} == {"cuda"}, method.name
 
 

@@ -9,15 +9,21 @@ from torch.nn.functional import pad
 
 from speechada.asr.families.resnet_bigru.family import ResNetCard
 from speechada.audio.spectrogram import _FLOOR, SCALE, _filter_bank
+from speechada.errors import InputError
 from speechada.exporting.graphs.spectrum import Power, Warps
 from speechada.methods.logit_discriminator import unwrapped
 from speechada.models.gru import BiGRU
 from speechada.models.layers import Patch
+from speechada.models.resnet_bigru import RecogniserConfig
 
 
 class ResNetGraph(nn.Module):
     def __init__(self, card: ResNetCard, network: nn.Module) -> None:
         super().__init__()
+        if not isinstance(card.model.recogniser, RecogniserConfig):
+            raise InputError(
+                f"Only speechada's own networks can be exported, and this one is {card.network}."
+            )
         self.window, mels = card.model.spectrogram.window, card.model.spectrogram.mels
         filters = _filter_bank(self.window, mels) if mels else None
         self.power = Power(torch.hann_window(self.window).diag(), filters)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from torch import Tensor, nn
@@ -17,6 +18,9 @@ from speechada.audio.inversion import apply_change
 from speechada.audio.spectrogram import log_spectrogram
 from speechada.methods.logit_discriminator import wrapped
 from speechada.models.generator import Generator
+from speechada.models.resnet_bigru import RecogniserConfig
+from speechada.parts.kinds import AcousticModel
+from speechada.parts.registry import revived
 from speechada.training.batch import Label
 from speechada.training.hardware import Hardware
 from speechada.training.task import Task
@@ -29,6 +33,14 @@ _WEIGHTS = "model.safetensors"
 class ResNetCard(Card):
     kind: str = "resnet_bigru"
     model: ModelConfig = field(default_factory=ModelConfig)
+    network: str = ""
+    """The name of a registered acoustic model, whose settings `model.recogniser` then holds."""
+
+    @classmethod
+    def with_parts(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        name, settings = stored.get("network"), stored["model"]["recogniser"]
+        part = revived(AcousticModel, name, settings) if name else RecogniserConfig(**settings)
+        return stored | {"model": stored["model"] | {"recogniser": part}}
 
 
 class ResNetFamily(SpectrogramFamily[ResNetCard]):
@@ -41,6 +53,7 @@ class ResNetFamily(SpectrogramFamily[ResNetCard]):
         if config:
             stored = self.card.model if name else config
             self.card.model = replace(config, spectrogram=stored.spectrogram, recogniser=stored.recogniser)
+            self.card.network = stored.recogniser.NAME
         self._spectrogram = self.card.model.spectrogram
         self.time_stride = self.card.model.recogniser.time_stride
         self.centres = self._spectrogram.centres()

@@ -1,23 +1,28 @@
 """The sizes of the paper's networks, and their Task."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import cast
 
+import torch
 from torch import nn
 
 from speechada.asr.tasks.ctc import CtcTask
 from speechada.asr.tasks.spectrograms import SpectrogramTask
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.spectrogram import SpectrogramConfig
+from speechada.errors import InputError
 from speechada.models.discriminator import DiscriminatorConfig
-from speechada.models.resnet_bigru import RecogniserConfig, ResNetBiGRU
+from speechada.models.resnet_bigru import RecogniserConfig
 from speechada.models.unet import GeneratorConfig
+from speechada.parts.kinds import AcousticModel
 
 
 @dataclass
 class ModelConfig:
     name: str = ""
     spectrogram: SpectrogramConfig = field(default_factory=SpectrogramConfig)
-    recogniser: RecogniserConfig = field(default_factory=RecogniserConfig)
+    recogniser: AcousticModel = field(default_factory=RecogniserConfig)
     generator: GeneratorConfig = field(default_factory=GeneratorConfig)
     discriminator: DiscriminatorConfig = field(default_factory=DiscriminatorConfig)
 
@@ -27,8 +32,17 @@ class ResNetTask(CtcTask, SpectrogramTask):
         self.model, self.classes, self.augment = model, classes, augment
         self.generator, self.discriminator = model.generator, model.discriminator
         self.time_stride = model.recogniser.time_stride
-        self.feature_width = model.recogniser.dense_size or 2 * model.recogniser.gru_size
         self.centres = model.spectrogram.centres()
 
+    @cached_property
+    def feature_width(self) -> int:  # type: ignore[override]
+        with torch.random.fork_rng(devices=[]):
+            return cast(nn.Linear, self.new_model().output).in_features
+
     def new_model(self) -> nn.Module:
-        return ResNetBiGRU(self.model.recogniser, self.model.spectrogram.bins, self.classes)
+        network = self.model.recogniser.build(self.model.spectrogram.bins, self.classes)
+        if not isinstance(getattr(network, "output", None), nn.Linear):
+            raise InputError(
+                f"The last layer of {self.model.recogniser.NAME} must be an nn.Linear called output."
+            )
+        return network
