@@ -1,4 +1,4 @@
-"""The commands as functions. With `Recogniser` and the errors, they are all that is public.
+"""The commands as functions. docs/python.md lists all that is public.
 
 Settings are the commands' `key=value` overrides, as a mapping with dotted or nested keys.
 """
@@ -10,6 +10,7 @@ from typing import Any
 
 from speechada.errors import InputError
 from speechada.experiment.overrides import flatten
+from speechada.report.notebook import ShownReport
 
 StrPath = str | os.PathLike[str]
 Settings = Mapping[str, Any] | None
@@ -83,6 +84,11 @@ def adapt(
     }
     given = {f"data.{name}": value for name, value in data.items() if value}
     return adapt_corpora(Path(out), dict(flatten(settings or {})) | given)
+
+
+def show(run: StrPath) -> ShownReport:
+    """The report of a finished run or comparison, which a notebook displays as the last value of a cell."""
+    return ShownReport(Path(run).expanduser() / "report.html")
 
 
 def check(
@@ -176,6 +182,7 @@ def convert(
     device: str = "auto",
     skip_bad: bool = False,
     tier: Where = (),
+    griffin_lim: bool = False,
 ) -> Path:
     """Write `audio` as the model's generator maps it, and return the path of the new manifest."""
     from speechada.asr import conversion
@@ -190,6 +197,7 @@ def convert(
         device=device,
         skip_bad=skip_bad,
         tiers=_listed(tier),
+        griffin_lim=griffin_lim,
     )
 
 

@@ -49,6 +49,7 @@ class Converter:
     card: Card
     generator: nn.Module
     direction: str
+    griffin_lim: bool = False
 
     @torch.no_grad()
     def mapped(self, features: Tensor) -> Tensor:
@@ -65,11 +66,15 @@ class Converter:
         return converted
 
     def _changed(self, samples: np.ndarray, normalise: Normaliser, speaker: str) -> np.ndarray:
-        features = normalise(speaker, self.family.features(samples))
+        plain = self.family.features(samples)
+        features = normalise(speaker, plain)
         # What a step of one in the features becomes in each bin, whichever normalisation the model has.
         scale = normalise(speaker, torch.tensor([0.0, 1.0]).expand(len(features), 2)).diff()
         shift = _SHIFT_SIGNS[self.direction] * torch.tensor(self.card.spectrum_shift or [0.0])
-        return self.family.changed(samples, (self.mapped(features) - features) / scale + shift[:, None])
+        change = (self.mapped(features) - features) / scale + shift[:, None]
+        if self.griffin_lim:
+            return self.family.synthesised(plain + change, samples)
+        return self.family.changed(samples, change)
 
 
 def convert(
@@ -83,9 +88,10 @@ def convert(
     data_root: StrPath | None = None,
     skip_bad: bool = False,
     tiers: Sequence[str] = (),
+    griffin_lim: bool = False,
 ) -> Path:
     """Map files, folders or manifests into `out/audio/`, and return the path of `out/manifest.csv`."""
-    converter = _load(Path(model), direction, device)
+    converter = replace(_load(Path(model), direction, device), griffin_lim=griffin_lim)
     paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else [Path(each) for each in audio]
     utterances = gather_audio(paths, where, Path(data_root) if data_root else None, skip_bad, tiers=tiers)
     folder, manifest = Path(out) / "audio", Path(out) / "manifest.csv"

@@ -25,10 +25,12 @@ from speechada.asr.notes import run_notes
 from speechada.asr.preparation import Preparation
 from speechada.asr.recipe_defaults import suited_recipe
 from speechada.asr.recogniser import Recogniser
+from speechada.asr.reheard import Hearing, TaskWithSteps
 from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
 from speechada.asr.transcripts import choose_units
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.sound import AudioError
+from speechada.audio.speechbrain_steps import Step
 from speechada.corpora.bandwidth import group_bandwidth
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
@@ -62,6 +64,7 @@ class SpeechExperiment(Experiment):
     def __init__(self, config: SpeechConfig, workplace: Workplace) -> None:
         super().__init__(config, workplace)
         self.config = config
+        self._steps = [Step(text) for text in config.augment.speechbrain]
         self.lexicon = chosen_lexicon(config)
         # The first process may have a model or a corpus to download.
         with workplace.processes.first_goes_first():
@@ -92,7 +95,15 @@ class SpeechExperiment(Experiment):
         if role == "source" or not self.config.trains:
             return self.family.task(card, AugmentConfig(), [])
         labels = [*self.training_set("source", role).labels, *self.training_set("target", role).labels]
-        return self.family.task(card, self.config.augment, list(filter(None, labels)))
+        task = self.family.task(card, self.config.augment, list(filter(None, labels)))
+        if not self._steps:
+            return task
+        domains: list[Domain] = ["source", "target"] if "source_train" in self.splits else ["target"]
+        hearings = {
+            each: Hearing(self.config, self.family, card, self.splits[f"{each}_train"], each)
+            for each in domains
+        }
+        return TaskWithSteps(task, self._steps, self.config.augment.speechbrain_share, hearings)
 
     def training_set(self, domain: Domain, role: Role) -> Dataset:
         if f"{domain}_train" not in self.splits:

@@ -1,6 +1,6 @@
 """Random changes to a batch of spectrograms. The caller supplies the random numbers, in [0, 1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -30,6 +30,10 @@ class AugmentConfig:
     """SpecAugment: the widest mask, as a share of the bins."""
     time_masks: int = between(0, 32, 0)
     time_mask_share: float = between(0, 1, 0.05)
+    speechbrain: list[str] = field(default_factory=list)
+    """Steps of `speechbrain.augment`, each as `Name(key=value, ...)`."""
+    speechbrain_share: float = between(0, 1, 0.5)
+    """The chance that a step is applied, each time that a clip is drawn."""
 
 
 def factors_within(limits: list[float], draws: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""From a changed log spectrogram back to audio, by filtering the recording that it came from."""
+"""From a changed log spectrogram back to audio, by filtering its recording or by Griffin-Lim."""
 
 from functools import cache
 
@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from speechada.audio.spectrogram import HOP, SpectrogramConfig, log_spectrogram, stft
+from speechada.audio.spectrogram import HOP, SpectrogramConfig, frame_count, log_spectrogram, stft
+from speechada.extras import require
 
 ITERATIONS = 6
 MAX_GAIN_DB = 40.0
@@ -41,6 +42,20 @@ def apply_change(
         current = torch.istft(spectrum, config.window, HOP, window=window, length=len(current)).numpy()
     current = current[: len(samples)]
     return below_peak(current * (original.std() / max(current.std(), 1e-30)))
+
+
+def griffin_lim(power: Tensor, filters: Tensor | None, window: int, like: np.ndarray) -> np.ndarray:
+    """Audio from `power`, `[freq, time]`, alone. It takes nothing from `like` but its length and level.
+
+    `filters`, `[freq, linear bins]`, is the mel filter bank that `power` came through, if there was one.
+    """
+    librosa = require("librosa", "librosa", "Griffin-Lim")
+    if filters is not None:
+        power = (torch.linalg.pinv(filters) @ power).clamp(min=0)
+    frames = torch.arange(frame_count(len(like) + window)).clamp(max=power.shape[1] - 1)
+    made = librosa.griffinlim(power[:, frames].sqrt().numpy(), hop_length=HOP, n_fft=window, random_state=0)
+    made = made[: len(like)]
+    return below_peak(made * (like.std() / max(made.std(), 1e-30)))
 
 
 def below_peak(samples: np.ndarray) -> np.ndarray:

@@ -37,6 +37,10 @@ class SpectrogramConfig:
         mels = torch.linspace(0, np.log1p(SAMPLE_RATE / 2 / 700), self.mels + 2)[1:-1]
         return 700 * mels.expm1()
 
+    def filters(self) -> Tensor | None:
+        """`[mels, linear bins]`, or None where the linear bins are kept."""
+        return _filter_bank(self.window, self.mels) if self.mels else None
+
 
 def frame_count(samples: int) -> int:
     return samples // HOP + 1

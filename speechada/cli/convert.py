@@ -18,6 +18,9 @@ def configure(parser: ArgumentParser) -> None:
         default="source_to_target",
         help="which generator to apply (default: source_to_target)",
     )
+    parser.add_argument(
+        "--griffin-lim", action="store_true", help="make the audio from the generator's spectrogram alone"
+    )
     add_corpus_options(parser)
     parser.epilog = "The output is the path of the manifest, which keeps IDs, speakers and transcripts."
 
@@ -35,5 +38,6 @@ def run(arguments: Namespace) -> None:
         data_root=arguments.data_root,
         skip_bad=arguments.skip_bad,
         tiers=arguments.tier,
+        griffin_lim=arguments.griffin_lim,
     )
     print(manifest)

@@ -18,8 +18,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         required=True,
-        choices=["transformers", "faster-whisper", "onnx"],
-        help="faster-whisper is for Whisper with its decoder, and onnx for any CTC model",
+        choices=["transformers", "faster-whisper", "onnx", "speechbrain"],
+        help="faster-whisper is for Whisper with its decoder, onnx for any CTC model, "
+        "and speechbrain for one that was trained from scratch",
     )
     parser.add_argument("--out", required=True, type=Path, metavar="FOLDER", help="a new or empty folder")
     parser.add_argument("--int8", action="store_true", help="8-bit weights, for faster-whisper and onnx")

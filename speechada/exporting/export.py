@@ -18,6 +18,7 @@ from speechada.exporting.comparing import compare
 from speechada.exporting.faster_whisper import FasterWhisper
 from speechada.exporting.onnx import Onnx
 from speechada.exporting.runtime import Runtime
+from speechada.exporting.speechbrain import SpeechBrain
 from speechada.exporting.transformers import Transformers
 from speechada.extras import require
 from speechada.files import atomic
@@ -26,7 +27,9 @@ logger = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
-RUNTIMES: dict[str, type[Runtime]] = {each.name: each for each in (Transformers, FasterWhisper, Onnx)}
+RUNTIMES: dict[str, type[Runtime]] = {
+    each.name: each for each in (Transformers, FasterWhisper, Onnx, SpeechBrain)
+}
 _LARGE_DIFFERENCE = 25
 """In percent of our transcripts. Rounding and another search change far less of real speech."""
 
@@ -58,7 +61,7 @@ def export_model(
     if clips is None and (where or data_root or tiers):
         raise InputError("--where, --tier and --data-root are about the corpus of --clips, so give that too.")
     for module in kind.modules:
-        require(module, "export", f"Exporting to {to}")
+        require(module, kind.extra, f"Exporting to {to}")
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         if clips is None:
@@ -95,7 +98,8 @@ def _runtime(model: Path, to: str, int8: bool) -> type[Runtime]:
     card = _card(model)
     working = [name for name, each in RUNTIMES.items() if not each.refusal(card)]
     if reason := RUNTIMES[to].refusal(card):
-        raise InputError(f"{model} cannot be exported to {to}: {reason}. Use --to {' or '.join(working)}.")
+        cure = f"Use --to {' or '.join(working)}" if working else "Only speechada can run it"
+        raise InputError(f"{model} cannot be exported to {to}: {reason}. {cure}.")
     if int8 and not RUNTIMES[to].has_int8:
         smaller = " or ".join(name for name in working if RUNTIMES[name].has_int8)
         raise InputError(f"{to} has no int8 files. Leave --int8 out, or use --to {smaller}.")

@@ -19,7 +19,7 @@ from speechada.exporting.graphs.hf_ctc import HfCtcGraph
 from speechada.exporting.graphs.resnet_bigru import ResNetGraph
 from speechada.exporting.graphs.whisper import WhisperGraph
 from speechada.exporting.graphs.whole import Whole
-from speechada.exporting.runtime import READING, Runtime, beyond_weights
+from speechada.exporting.runtime import READING, Runtime, beyond_weights, own_network
 from speechada.files import write_json
 
 _OPSET = 17
@@ -66,7 +66,11 @@ class Onnx(Runtime):
 
     @staticmethod
     def refusal(card: Card) -> str | None:
-        return None if card.has_alphabet else "a decoder needs a search, which is no part of an ONNX graph"
+        return (
+            own_network(card)
+            if card.has_alphabet
+            else "a decoder needs a search, which is no part of an ONNX graph"
+        )
 
     def write(self, folder: Path, int8: bool) -> None:
         import onnx

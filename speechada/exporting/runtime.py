@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from speechada.asr.card import Card
+from speechada.asr.families.resnet_bigru.family import ResNetCard
 from speechada.asr.recogniser import Recogniser
 from speechada.methods.logit_discriminator import unwrapped
 
@@ -22,6 +23,8 @@ class Runtime(ABC):
     """As `--to` spells it."""
     modules: ClassVar[tuple[str, ...]]
     """Those that exporting needs."""
+    extra: ClassVar[str] = "export"
+    """Ours that installs them."""
     packages: ClassVar[str]
     """Those that the snippet needs, as pip names them."""
     has_int8: ClassVar[bool] = True
@@ -68,6 +71,15 @@ class Runtime(ABC):
         # The system's temporary folder is often too small for a model.
         with TemporaryDirectory(prefix=f"{beside.name}.", dir=beside.parent) as scratch:
             yield Path(scratch)
+
+
+def own_network(card: Card) -> str | None:
+    """The refusal for a researcher's acoustic model."""
+    return (
+        f"its network, {card.network}, is not speechada's"
+        if isinstance(card, ResNetCard) and card.network
+        else None
+    )
 
 
 def beyond_weights(card: Card) -> dict[str, object]:

@@ -18,7 +18,6 @@ from speechada.training.settings import check_fields
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 P = TypeVar("P", bound=Part | MethodConfig)
 
 _REGISTERED: dict[str, type] = {}
@@ -70,7 +69,7 @@ def registered(*kinds: type) -> dict[str, type]:
     return {name: each for name, each in _REGISTERED.items() if issubclass(each, kinds)}
 
 
-def revived(kind: type[T], name: str, settings: Mapping[str, Any]) -> T:
+def revived(kind: type, name: str, settings: Mapping[str, Any]) -> Any:
     """A part as a model folder stored it."""
     if name not in (known := registered(kind)):
         raise InputError(

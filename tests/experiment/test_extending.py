@@ -117,7 +117,7 @@ def test_a_model_needs_its_networks_to_be_imported_and_runs_no_copy(parts, tiny_
     assert speechada.Recogniser.load(model).network.lstm.hidden_size == 6
     assert json.loads((model / "model.json").read_text())["parts"] == {"bin_gains": {"limit": 0.5}}
     assert speechada.convert(model, clip, tmp_path / "heard").is_file()
-    with pytest.raises(InputError, match="this one is lstm"):
+    with pytest.raises(InputError, match="its network, lstm, is not speechada's"):
         speechada.export(model, tmp_path / "onnx", to="onnx")
 
     del registry._REGISTERED["bin_gains"]

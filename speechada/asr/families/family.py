@@ -199,6 +199,10 @@ class SpectrogramFamily(Family[C]):
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         """Audio whose features are about those of `samples` plus `change`, `[freq, time]`."""
 
+    @abstractmethod
+    def synthesised(self, features: Tensor, like: np.ndarray) -> np.ndarray:
+        """Audio from `features` alone, with the length and level of `like`."""
+
     def _search(
         self, card: C, network: nn.Module, inputs: Tensor, lengths: Tensor, request: Request
     ) -> list[Hypothesis]:

@@ -1,15 +1,14 @@
 """The ResNet-BiGRU and its spectrogram."""
 
 from copy import deepcopy
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from speechada.asr.families.resnet_bigru.family import ResNetCard
-from speechada.audio.spectrogram import _FLOOR, SCALE, _filter_bank
-from speechada.errors import InputError
+from speechada.audio.spectrogram import _FLOOR, SCALE
 from speechada.exporting.graphs.spectrum import Power, Warps
 from speechada.methods.logit_discriminator import unwrapped
 from speechada.models.gru import BiGRU
@@ -20,17 +19,12 @@ from speechada.models.resnet_bigru import RecogniserConfig
 class ResNetGraph(nn.Module):
     def __init__(self, card: ResNetCard, network: nn.Module) -> None:
         super().__init__()
-        if not isinstance(card.model.recogniser, RecogniserConfig):
-            raise InputError(
-                f"Only speechada's own networks can be exported, and this one is {card.network}."
-            )
-        self.window, mels = card.model.spectrogram.window, card.model.spectrogram.mels
-        filters = _filter_bank(self.window, mels) if mels else None
-        self.power = Power(torch.hann_window(self.window).diag(), filters)
+        self.window = card.model.spectrogram.window
+        self.power = Power(torch.hann_window(self.window).diag(), card.model.spectrogram.filters())
         self.warps = Warps(card.decoding.warps, card.model.spectrogram.centres())
         self.by_speaker = card.normalise == "speaker"
         traceable: Any = deepcopy(unwrapped(network)[0])
-        traceable.patch = _Patch(*card.model.recogniser.patch)
+        traceable.patch = _Patch(*cast(RecogniserConfig, card.model.recogniser).patch)
         traceable.grus = nn.ModuleList(map(_Bidirectional, traceable.grus))
         self.network = traceable
 

@@ -14,7 +14,7 @@ from speechada.asr.families.family import SpectrogramFamily
 from speechada.asr.families.resnet_bigru.task import ModelConfig, ResNetTask
 from speechada.asr.features import FrontEnd
 from speechada.audio.augment import AugmentConfig
-from speechada.audio.inversion import apply_change
+from speechada.audio.inversion import apply_change, griffin_lim
 from speechada.audio.spectrogram import log_spectrogram
 from speechada.methods.logit_discriminator import wrapped
 from speechada.models.generator import Generator
@@ -84,3 +84,7 @@ class ResNetFamily(SpectrogramFamily[ResNetCard]):
 
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         return apply_change(samples, change, self._spectrogram)
+
+    def synthesised(self, features: Tensor, like: np.ndarray) -> np.ndarray:
+        power = (features - features.max()).exp()
+        return griffin_lim(power, self._spectrogram.filters(), self._spectrogram.window, like)

@@ -174,6 +174,9 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         return self.log_mel.changed(samples, change)
 
+    def synthesised(self, features: Tensor, like: np.ndarray) -> np.ndarray:
+        return self.log_mel.synthesised(features, like)
+
     def _network(self, card: WhisperCard) -> nn.Module:
         return (
             self.backbone.with_head(len(card.tokens) + 1)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from speechada.audio.inversion import apply_change
+from speechada.audio.inversion import apply_change, griffin_lim
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.audio.spectrogram import HOP, SpectrogramConfig, frame_count
 
@@ -46,6 +46,9 @@ class LogMel:
         return apply_change(
             samples, nepers[:, torch.arange(frames).clamp(max=change.shape[1] - 1)], self._linear
         )
+
+    def synthesised(self, mels: Tensor, like: np.ndarray) -> np.ndarray:
+        return griffin_lim(10 ** ((mels - mels.max()) * _DECIBELS / 10), self._filters, WINDOW, like)
 
 
 def floored(mels: Tensor) -> Tensor:
