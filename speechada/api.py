@@ -63,7 +63,13 @@ def adapt(
 ) -> dict[str, Any]:
     """Adapt a model to `target`, and return `results.json`. The model is in `out/model`.
 
-    Without a `source` corpus it starts from Whisper: `adapt(target="recordings", out="run")`.
+    Without a `source` corpus it starts from a Whisper that suits the device, or from the one you name.
+
+    >>> import speechada
+    >>> quick = {"source_model": "models/whisper-base", "language": "en", "adapt.steps": 2}
+    >>> results = speechada.adapt(target="recordings.csv", out="run", settings=quick)
+    >>> results["metric"], "target_test" in results["after"]
+    ('WER', True)
     """
     from speechada.adapting.adapt import adapt_corpora
 
@@ -103,7 +109,7 @@ def check(
     language: str | None = None,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """What `speechada check --json` prints."""
+    """Read a corpus, list its faults, and return what `speechada check --json` prints."""
     from speechada.corpora.corpus import read_corpus
     from speechada.corpora.lexicon import read_lexicon
     from speechada.corpora.summary import summarise
@@ -147,7 +153,7 @@ def evaluate(
     lm: StrPath | None = None,
     hotwords: StrPath | Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """What `speechada evaluate --json` prints."""
+    """Score a model on a corpus, and return what `speechada evaluate --json` prints."""
     from speechada.asr.evaluation import evaluate_model
     from speechada.scoring.describe import figures
 
@@ -242,7 +248,15 @@ def score(
     model: StrPath | None = None,
     without_diacritics: bool = False,
 ) -> dict[str, Any]:
-    """What `speechada score --json` prints."""
+    """Score one file of transcripts against another, and return what `speechada score --json` prints.
+
+    >>> from pathlib import Path
+    >>> import speechada
+    >>> _ = Path("said.trn").write_text("the cat sat down (ann_1)")
+    >>> _ = Path("heard.trn").write_text("the hat sat down (ann_1)")
+    >>> speechada.score("said.trn", "heard.trn", metric="WER")["error_rate"]
+    25.0
+    """
     from speechada.scoring.describe import figures
     from speechada.scoring.score_files import score_files
 

@@ -30,6 +30,13 @@ class Recogniser:
 
     Audio is a path, the bytes of a file, an open file, or an array with its `sample_rate`. It may have any
     length. A list of them is decoded in batches, and gives a list.
+
+    >>> from pathlib import Path
+    >>> import speechada
+    >>> recogniser = speechada.Recogniser.load("run/model")
+    >>> text = recogniser.transcribe("clip.wav")
+    >>> recogniser.recognise(Path("clip.wav").read_bytes()).text == text
+    True
     """
 
     def __init__(
