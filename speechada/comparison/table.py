@@ -39,6 +39,7 @@ def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, 
         raise InputError(f"The rows are scored by {' and '.join(sorted(metrics))}, and cannot share a table.")
     metric = metrics.pop()
     notes = list(dict.fromkeys(note for run in runs for note in run.results["notes"]))
+    notes += _mixed_code(runs)
     by_pair: dict[str | None, list[_Finished]] = {}
     for run in runs:
         by_pair.setdefault(run.results.get("pair"), []).append(run)
@@ -84,6 +85,19 @@ def _rows(
                 row["against"] = best
                 row["interval"] = None if best == name else _interval(scores[name], scores[best], metric)
     return list(rows.values())
+
+
+def _mixed_code(runs: Sequence[_Finished]) -> list[str]:
+    """A note for each script or package of the researcher's that the runs used in more than one version."""
+    versions: dict[str, set[str]] = {}
+    for copy in (copy for run in runs for copy in run.results.get("code", [])):
+        versions.setdefault(Path(copy).name.rpartition("-")[0], set()).add(copy)
+    return [
+        f"The code of {name} changed between or during the runs, so the table mixes {len(copies)} versions "
+        "of it. Use a new folder for a clean comparison."
+        for name, copies in versions.items()
+        if len(copies) > 1
+    ]
 
 
 def _shared_items(runs: Sequence[_Finished], notes: list[str]) -> dict[str, set[str]]:

@@ -19,6 +19,7 @@ from speechada.training.checkpoints import load_checkpoint, save_checkpoint
 from speechada.training.hardware import Hardware
 from speechada.training.losses import LossLog, gradient_name
 from speechada.training.method import CoupledMethod, Method
+from speechada.training.mistakes import Mistakes
 from speechada.training.processes import Processes
 from speechada.training.progress import progress_bar
 from speechada.training.run_folder import RunFolder
@@ -107,6 +108,7 @@ class Trainer:
         self._all_shares = workplace.processes.count * passes
         self._best: dict[str, Tensor] = {}
         self._losses = LossLog(stage, workplace.processes)
+        self._mistakes = Mistakes(method, self.optimizers.values(), self.extra_losses)
         self._checkpoint = workplace.folder.checkpoint(stage)
         self._clock = time.perf_counter(), time.process_time()
 
@@ -169,13 +171,16 @@ class Trainer:
                     losses = method.compute_objectives(batches, step, surveys[:share] + surveys[share + 1 :])
                 else:
                     losses = method.compute_objectives(batches, step)
+                self._mistakes.check_objectives(losses)
                 for name, extra in self.extra_losses.items():
                     if (loss := extra(method, batches, step)) is not None:
                         losses[f"parts/{name}"] = loss
+            self._mistakes.check_losses(losses)
             if losses:
                 self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
             self._losses.add(step + 1, losses, batches)
             seen |= {f"{name}/{share}": batch for name, batch in batches.items()}
+        self._mistakes.check_gradients()
         self.optimizers_step(seen)
         self.state.step += 1
         self.method.on_fit_batch_end(self.state.step)

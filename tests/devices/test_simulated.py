@@ -55,7 +55,7 @@ def methods_of(recipe):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_every_method_makes_its_updates_on_the_device(family, families, monkeypatch, tmp_path):
+def test_every_method_makes_its_updates_on_the_device(family, families, monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(Trainer, "evaluate", lambda _: {})
     monkeypatch.setattr(Trainer, "_save", lambda _: None)
     recipe, settings = families[family]
@@ -68,6 +68,7 @@ def test_every_method_makes_its_updates_on_the_device(family, families, monkeypa
                 stage, models = run.stage("adapt"), run.adapt_from(experiment.task("source").new_model())
                 trained = stage.fit(method.build(stage.start(*models)), stage.data(method))
                 assert {each.device.type for each in trained.model.parameters()} == {"cuda"}, method.name
+    assert "init_optimizers leaves it out" not in caplog.text
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -89,10 +89,12 @@ def test_an_installed_method_trains_resumes_and_is_compared(installed, tiny_demo
         speechada.train("demo", whole | {"parts.bin_gains.limit": 0.25})
 
     settings = tiny_demo | {"use": ["bin_gains"]}
-    ours, _ = speechada.compare("demo", tmp_path / "all", methods=["equalise", "pooled"], settings=settings)[
-        "rows"
-    ]
-    assert (ours["name"], ours["against"]) == ("equalise", "pooled")
+    table = speechada.compare("demo", tmp_path / "all", methods=["equalise", "pooled"], settings=settings)
+    assert (table["rows"][0]["name"], table["rows"][0]["against"]) == ("equalise", "pooled")
+    assert "versions" not in " ".join(table["notes"])
+    (installed / "equalise.py").write_text(EQUALISE + "# edited\n")
+    speechada.compare("demo", tmp_path / "all", methods=["equalise"], seeds=2, settings=settings)
+    assert "the table mixes 2 versions" in (tmp_path / "all/report.html").read_text()
 
 
 def test_two_processes_make_the_update_of_one(installed, tiny_demo, tmp_path):
@@ -156,6 +158,32 @@ def test_a_loss_that_reaches_idle_weights_resumes_exactly(tiny_demo, tmp_path, m
     killed_after(2, monkeypatch, settings | {"output_folder": tmp_path / "resumed"})
     speechada.train("demo", settings | {"output_folder": tmp_path / "resumed"})
     assert tiny.weights_of(tmp_path / "whole/model") == tiny.weights_of(tmp_path / "resumed/model")
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        (lambda loss: loss, "must return named losses"),
+        (lambda loss: {"own": loss.expand(2)}, r"own must be a scalar tensor, but has the shape \[2\]"),
+        (lambda loss: {"own": 0.5}, "own must be a scalar tensor, but is 0.5"),
+    ],
+)
+def test_a_loss_of_the_wrong_form_is_named(slip, message, installed, tiny_demo, monkeypatch):
+    method = __import__("equalise").Equalise
+    monkeypatch.setattr(method, "compute_objectives", lambda *_: slip(torch.ones((), requires_grad=True)))
+    with pytest.raises(InputError, match=message):
+        speechada.train("demo", tiny_demo | OWN)
+
+
+def test_what_would_train_nothing_is_named_once(installed, parts, tiny_demo, monkeypatch, caplog):
+    settings = tiny_demo | OWN | {"use": ["bin_gains", "entropy"]}
+    speechada.train("demo", settings | {"output_folder": "right"})
+    assert "not trained" not in caplog.text and "trains nothing" not in caplog.text
+    monkeypatch.delattr(__import__("equalise").Equalise, "init_optimizers")
+    monkeypatch.setattr(parts.Entropy, "__call__", lambda *_: torch.ones(()))
+    speechada.train("demo", settings | {"output_folder": "wrong"})
+    assert caplog.text.count("A loss reaches generator, judge, but Equalise.init_optimizers") == 1
+    assert caplog.text.count("parts/entropy has no gradient") == 1
 
 
 def test_a_generator_of_images(tmp_path):
