@@ -49,10 +49,10 @@ def read_card(folder: Path) -> ImageCard:
         raise InputError(f"{folder} is not a model folder, with model.json and {WEIGHTS}.{hint}")
     try:
         stored = json.loads(path.read_text(encoding="utf-8-sig"))
-        if stored["format"] != FORMAT:
-            raise InputError(f"its format is {stored['format']}, not {FORMAT}. Upgrade speechada.")
         if stored["kind"] != KIND:
             raise InputError("it is not a model of images.")
+        if stored["format"] != FORMAT:
+            raise InputError(f"its format is {stored['format']}, not {FORMAT}. Upgrade speechada.")
         card = ImageCard(
             ImageModelConfig(**stored["model"]), stored["shape"], stored["classes"], stored["summed"]
         )

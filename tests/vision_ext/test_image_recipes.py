@@ -65,6 +65,12 @@ def test_classify_gives_each_held_out_image_the_class_that_the_run_gave(recipe, 
         assert (status, printed) == (2, "") and name in error and cause in error
 
 
+def test_classify_names_a_speech_model_as_one(trained_run, cli, tmp_path):
+    Image.new("RGB", (40, 40)).save(tmp_path / "one.png")
+    status, _, error = cli("classify", trained_run[0] / "model", tmp_path / "one.png")
+    assert status == 2 and "it is not a model of images" in error
+
+
 def test_a_backbones_cached_features_that_are_cut_short_are_computed_again(settings, tmp_path):
     shared = settings("office31_adda") | {"cache_folder": tmp_path / "cache", "method": "source_only"}
     speechada.train("office31_adda", shared | {"output_folder": tmp_path / "first"})
