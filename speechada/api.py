@@ -94,7 +94,8 @@ def adapt(
 
 def show(run: StrPath) -> ShownReport:
     """The report of a finished run or comparison, which a notebook displays as the last value of a cell."""
-    return ShownReport(Path(run).expanduser() / "report.html")
+    path = Path(run).expanduser()
+    return ShownReport(path if path.name == "report.html" else path / "report.html")
 
 
 def check(

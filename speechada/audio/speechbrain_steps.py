@@ -32,7 +32,7 @@ class Step:
         except (SyntaxError, ValueError):
             raise InputError(
                 f"augment.speechbrain has {text!r}. Write a step as Name(key=value, ...), with plain values, "
-                "and put quotes around it if it has a comma."
+                """and put quotes around it inside the list: 'augment.speechbrain=["Name(a=1, b=2)"]'."""
             ) from None
         if (name := ast.unparse(call.func).rpartition(".")[2]) not in known:
             raise InputError(f"speechbrain.augment has no step {name}. It has {', '.join(sorted(known))}.")
