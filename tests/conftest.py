@@ -36,6 +36,18 @@ def real_corpus():
     return find
 
 
+@pytest.fixture
+def tidy_after_speechbrain():
+    """Importing it changes a setting of torch, and adds lazy modules that fail when Hypothesis scans them."""
+    import torch
+
+    yield
+    torch.backends.cuda.matmul.allow_tf32 = False
+    for name, module in list(sys.modules.items()):
+        if type(module).__module__ == "speechbrain.utils.importutils":
+            del sys.modules[name]
+
+
 @pytest.fixture(scope="session")
 def tiny_demo(tmp_path_factory):
     """Settings for the demo recipe at tiny size. All tests share its corpus and its features."""

@@ -58,6 +58,8 @@ class Step:
 
 
 def _known_steps() -> dict[str, type[nn.Module]]:
+    # Importing SpeechBrain would lower the precision of a GPU's matrix products for the whole run.
+    os.environ.setdefault("SB_DISABLE_QUIRKS", "allow_tf32,disable_jit_profiling")
     modules = [
         require(f"speechbrain.augment.{name}", "speechbrain", "augment.speechbrain") for name in _MODULES
     ]

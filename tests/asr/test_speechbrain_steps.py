@@ -14,6 +14,8 @@ from speechada.audio.speechbrain_steps import Step
 from speechada.training.checkpoints import load_checkpoint
 from tests import tiny
 
+pytestmark = pytest.mark.usefixtures("tidy_after_speechbrain")
+
 TONE = torch.sin(torch.arange(16000) * 0.2) / 4
 
 
@@ -21,6 +23,7 @@ def test_a_step_does_what_its_arguments_say():
     noise = Step("AddNoise(snr_low=30, snr_high=30)")(TONE, 0) - TONE
     assert 20 * torch.log10(TONE.std() / noise.std()) == pytest.approx(30, abs=3.5)
     assert len(Step("speechbrain.augment.time_domain.Resample(16000, 8000)")(TONE, 0)) == 8000
+    assert not torch.backends.cuda.matmul.allow_tf32
 
 
 def test_the_seed_alone_picks_from_a_list_of_noises_and_nothing_else_is_disturbed(tmp_path):

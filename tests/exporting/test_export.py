@@ -198,7 +198,7 @@ def test_what_a_runtime_leaves_out_is_named(shelf, tmp_path):
         ("hub_whisper", ["onnx"], "Use --to transformers or faster-whisper."),
         ("whisper_ctc", ["faster-whisper"], "Use --to onnx."),
         ("whisper_ctc", ["transformers"], "Use --to onnx."),
-        ("resnet", ["transformers"], "Use --to onnx."),
+        ("resnet", ["transformers"], "Use --to onnx or speechbrain."),
         ("hub_ctc", ["faster-whisper"], "Use --to transformers or onnx."),
         ("whisper", ["transformers", "--int8"], "Leave --int8 out, or use --to faster-whisper."),
         ("resnet", ["onnx", "--count", "0"], "at least one clip"),

@@ -10,6 +10,8 @@ from speechada.audio.reading import read_audio
 from tests.exporting import models
 from tests.tiny_whisper import tone_corpus
 
+pytestmark = pytest.mark.usefixtures("tidy_after_speechbrain")
+
 ODD_LETTERS = {"tokens": [" ", "'", "ɛ", "=", "\\", "!"], "units": Units("characters", "CER")}
 
 
