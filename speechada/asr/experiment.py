@@ -99,10 +99,7 @@ class SpeechExperiment(Experiment):
         if not self._steps:
             return task
         domains: list[Domain] = ["source", "target"] if "source_train" in self.splits else ["target"]
-        hearings = {
-            each: Hearing(self.config, self.family, card, self.splits[f"{each}_train"], each)
-            for each in domains
-        }
+        hearings = {each: Hearing(self.family, card, self.splits[f"{each}_train"]) for each in domains}
         return TaskWithSteps(task, self._steps, self.config.augment.speechbrain_share, hearings)
 
     def training_set(self, domain: Domain, role: Role) -> Dataset:

@@ -56,6 +56,7 @@ class Features:
         folder: Path,
         processes: Processes,
     ) -> None:
+        self.front, self._channel = front, channel
         folder.mkdir(parents=True, exist_ok=True)
         shards = [(folder / _name(part, front, channel), part) for part in _shards(utterances)]
         self.key = [path.name for path, _ in shards]
@@ -83,6 +84,10 @@ class Features:
         path, start = self._places[item]
         return torch.from_numpy(np.array(self._open(path)[start : start + self.lengths[item]])).T
 
+    def samples(self, utterance: Utterance) -> np.ndarray:
+        """What `front` was given for one of the utterances, read again."""
+        return _prepared(heard_audio(utterance, None), utterance, self.front, self._channel)
+
 
 def heard_audio(utterance: Utterance, channel: str | None) -> np.ndarray:
     return _through(
@@ -92,6 +97,11 @@ def heard_audio(utterance: Utterance, channel: str | None) -> np.ndarray:
 
 def _through(samples: np.ndarray, utterance: Utterance, channel: str | None) -> np.ndarray:
     return apply_channel(samples, channel, utterance.speaker, utterance.id) if channel else samples
+
+
+def _prepared(recorded: np.ndarray, utterance: Utterance, front: FrontEnd, channel: str | None) -> np.ndarray:
+    sound = conditioned(recorded) if front.trim_silence else recorded
+    return _through(sound if len(sound) else recorded, utterance, channel)
 
 
 def _shards(utterances: Sequence[Utterance]) -> Iterator[Sequence[Utterance]]:
@@ -128,8 +138,7 @@ def _build(path: Path, utterances: Sequence[Utterance], front: FrontEnd, channel
 
     def compute(utterance: Utterance) -> tuple[bytes, str, np.ndarray]:
         recorded = read_audio(utterance.audio, utterance.start, utterance.stop, utterance.channel)
-        sound = conditioned(recorded) if front.trim_silence else recorded
-        samples = _through(sound if len(sound) else recorded, utterance, channel)
+        samples = _prepared(recorded, utterance, front, channel)
         features = front.compute(utterance, samples).T.numpy()
         return hashlib.sha256(samples.tobytes()).digest(), fingerprint(recorded), features
 

@@ -10,10 +10,7 @@ from torch import Tensor
 
 from speechada.asr.card import Card
 from speechada.asr.families.family import Family
-from speechada.asr.features import heard_audio
-from speechada.asr.schema import SpeechConfig
 from speechada.asr.split import Split
-from speechada.audio.levels import conditioned
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.audio.speechbrain_steps import Step
 from speechada.errors import InputError
@@ -27,29 +24,22 @@ from speechada.training.task import Domain, Task
 class Hearing:
     """How one domain's training clips become inputs."""
 
-    config: SpeechConfig
     family: Family[Any]
     card: Card
     split: Split
-    domain: Domain
 
     def __post_init__(self) -> None:
         self.items = {each.id: item for item, each in enumerate(self.split.utterances)}
-        self._front = self.family.front_end(
-            (), self.config.augment.source_warp if self.domain == "source" else [1, 1]
-        )
 
     def through(self, item: int, steps: Sequence[tuple[Step, int]]) -> Tensor | None:
         """`[width, time]`, unless the clip is now too long for the model or too short for its text."""
         utterance, text = self.split.utterances[item], self.split.transcripts[item]
-        heard = heard_audio(utterance, self.config.target_channel if self.domain == "target" else None)
-        sound = conditioned(heard) if self.config.trim_silence else heard
-        samples = torch.from_numpy(sound if len(sound) else heard)
+        samples = torch.from_numpy(self.split.features.samples(utterance))
         for step, seed in steps:
             samples = step(samples, seed)
         if len(samples) > self.family.longest_seconds * SAMPLE_RATE:
             return None
-        features = self._front.compute(utterance, samples.numpy())
+        features = self.split.features.front.compute(utterance, samples.numpy())
         if text and self.family.misfit(utterance, text, features.shape[-1]):
             return None
         return self.split.normaliser(self.card.normalise, self.card.input_moments)(

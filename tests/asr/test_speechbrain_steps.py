@@ -11,6 +11,10 @@ import torch
 import speechada
 from speechada import InputError
 from speechada.audio.speechbrain_steps import Step
+from speechada.corpora.synthetic import prepare_synthetic
+from speechada.experiment.compose import load_config
+from speechada.experiment.pipeline import _prepared
+from speechada.experiment.recipes import find_recipe
 from speechada.training.checkpoints import load_checkpoint
 from tests import tiny
 
@@ -52,6 +56,18 @@ def test_a_wrong_step_is_named_before_training(text, message, tiny_demo, tmp_pat
     with pytest.raises(InputError, match=message):
         speechada.train("demo", tiny_demo | {"augment.speechbrain": [text], "output_folder": tmp_path})
     assert not (tmp_path / "checkpoints").exists()
+
+
+def test_steps_start_from_the_audio_that_the_cached_features_came_from(tiny_demo, tmp_path):
+    own = {"augment.speechbrain": ["AddNoise()"], "target_channel": "room_telephone"}
+    own |= {"data_folder": tmp_path / "corpus", "output_folder": tmp_path / "run"}
+    for each in prepare_synthetic(tmp_path / "corpus", 3, 3)["target_train"]:
+        # Zeros are trimmed before the channel, which would fill them with noise.
+        soundfile.write(each.audio, np.pad(soundfile.read(each.audio)[0], 4000), 16000)
+    with _prepared(load_config(find_recipe("demo"), tiny_demo | own)) as (experiment, _):
+        heard = experiment.task("adapted")._hearings["target"].through(0, [])
+        cached = experiment.training_set("target", "adapted").inputs[0]
+    torch.testing.assert_close(heard, cached, rtol=0, atol=2e-3)
 
 
 def test_steps_change_the_update_and_dividing_the_batch_does_not(tiny_demo, tmp_path):
