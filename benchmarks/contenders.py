@@ -13,6 +13,7 @@ from benchmarks.literal import LiteralAcal, collate
 from benchmarks.workload import Workload, audio_seconds
 from speechada.experiment.compose import load_config
 from speechada.experiment.recipes import find_recipe
+from speechada.methods.acal import CycleConfig
 from speechada.methods.cycle import Cycle
 from speechada.training.method import Method, Start
 from speechada.training.run_folder import RunFolder
@@ -79,6 +80,8 @@ def literal_step(work: Workload) -> Step:
 
 def _built(work: Workload, name: str) -> tuple[Method, Sampler]:
     config = load_config(find_recipe("demo"), {"method": name}).method
+    if isinstance(config, CycleConfig):  # The usual step, and not one in which only the mapping learns.
+        config.mapping_first = 0
     torch.manual_seed(0)
     model = work.task.new_model()
     method = config.build(Start(work.task, work.schedule, model, model)).to(work.hardware.device)

@@ -48,7 +48,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         "literal": contenders.literal_step(work),
     }
     if not options.quick:
-        acal["acal"] = contenders.our_step(work, "acal")
+        acal["acal_warped"] = contenders.our_step(work, "acal_warped")
+        acal["acal_warped_with_muon"] = contenders.our_step(work, "acal_warped", "muon")
         acal["acal_with_muon"] = contenders.our_step(work, "acal", "muon")
     supervised = {"supervised": contenders.our_step(work, "source_tuned"), "speechbrain": brain_step(work)}
     found = timing.alternate(acal, turns, device) | timing.alternate(supervised, 2 * turns, device)

@@ -55,7 +55,7 @@ def measured_run(settings: dict[str, object]) -> dict[str, float]:
             time.sleep(0.1)
 
     threading.Thread(target=watch, daemon=True).start()
-    config = load_config(find_recipe("an4_acal"), settings)
+    config = load_config(find_recipe("an4_acal"), settings | {"method": "acal_warped"})
     started = time.perf_counter()
     check_experiment(config)
     preparation = time.perf_counter() - started

@@ -19,11 +19,11 @@ Where = str | Sequence[str]
 
 def train(recipe: StrPath, settings: Settings = None) -> dict[str, Any]:
     """Run or resume a recipe, and return its `results.json`."""
-    from speechada.experiment.compose import load_config
+    from speechada.experiment.compose import config_to_train
     from speechada.experiment.pipeline import run_experiment
     from speechada.experiment.recipes import find_recipe
 
-    return run_experiment(load_config(find_recipe(Path(recipe)), settings or {}))
+    return run_experiment(config_to_train(find_recipe(Path(recipe)), settings or {}))
 
 
 def compare(

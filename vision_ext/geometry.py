@@ -14,9 +14,13 @@ def moved(images: Tensor, log_zoom: Tensor, shift: Tensor, angle: Tensor) -> Ten
         cos, sin = angle.cos(), angle.sin()
         turn = torch.stack([cos, -sin, sin, cos], dim=1).view(-1, 2, 2)
         matrices = torch.cat([turn * (-log_zoom).exp()[:, :, None], -2 * shift[:, :, None]], dim=2)
-        grid = affine_grid(
-            matrices.to(images.device, non_blocking=True), list(images.shape), align_corners=False
-        )
+    return transformed(images, matrices.to(images.device, non_blocking=True))
+
+
+def transformed(images: Tensor, matrices: Tensor) -> Tensor:
+    """`matrices`, `[batch, 2, 3]`, say where each pixel comes from, with the sides running from -1 to 1."""
+    with torch.autocast(images.device.type, enabled=False):
+        grid = affine_grid(matrices, list(images.shape), align_corners=False)
         height, width = images.shape[2:]
         background = images[..., :: height - 1, :: width - 1].float().mean((2, 3), keepdim=True)
         return grid_sample(images - background, grid, align_corners=False) + background

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from speechada.methods.logit_discriminator import Perceptron
 from speechada.training.batch import Batch, Label
-from speechada.training.task import Domain, Outputs, Task
+from speechada.training.task import Domain, Outputs, Task, check_generators
 from vision_ext.geometry import moved
 from vision_ext.networks.classifiers import new_classifier
 from vision_ext.networks.mapping import FeatureGenerator, ImageDiscriminator, ImageGenerator
@@ -49,6 +49,7 @@ class ImageTask(Task):
         return new_classifier(self.model, self.shape, self.classes)
 
     def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        check_generators(kind, "images", "plain", "residual", "warped", "affine")
         sizes = self.shape[0], self.model.mapping_width
         if self.model.kind == "backbone":
             return FeatureGenerator(*sizes, kind), FeatureGenerator(*sizes, kind)

@@ -35,10 +35,13 @@ augment:  # For every method alike.
   time_masks: 2
 
 per_method:  # Each method gets about as much time as ACAL, if it can use it.
-  acal: {adapt.steps: 2400, adapt.batch_size: 6, adapt.target_batch_size: 2}
+  acal: {adapt.labelled_repeats: 9}
+  acal_warped: {adapt.steps: 2400, adapt.batch_size: 6, adapt.target_batch_size: 2}
   self_training: {adapt.steps: 2900}
   self_training_vtlp: {adapt.steps: 2900}
+  self_training_multi_condition: {adapt.steps: 2900}
   vtlp: {adapt.steps: 4400}
+  multi_condition: {adapt.steps: 4200}
   cmvn: {adapt.steps: 4400}
   fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
   target_only: {adapt.steps: 1200}

@@ -32,8 +32,9 @@ augment:  # For every method alike.
   freq_masks: 2
   time_masks: 2
 
-per_method:  # ACAL hears each utterance twice, and takes about as long as the pooled baselines.
-  acal: {adapt.steps: 1300, adapt.batch_size: 6, adapt.target_batch_size: 4}
+per_method:  # Each takes about as long as the pooled baselines.
+  acal: {adapt.labelled_repeats: 9}
+  acal_warped: {adapt.steps: 1300, adapt.batch_size: 6, adapt.target_batch_size: 4}
   fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
 
 checkpoint_every: 250

@@ -33,7 +33,7 @@ def steps(run: extend.Run) -> extend.Trained:
     adapting = run.stage("adapt")
     data = adapting.data(config.method)
 
-    # 4. The method. ACAL asks the task for two generators and two band discriminators, and owns the
+    # 4. The method. ACAL asks the task for its generators and band discriminators, and owns the
     # optimisers. The task also has the CTC loss and the augmentation.
     method = config.method.build(adapting.start(m_t, m_s))
 

@@ -127,7 +127,7 @@ def _runs(rows: Mapping[str, Mapping[str, Any]], overrides: Mapping[str, Any], f
         Row(name, name, {**chosen, **(common if number else overrides)})
         for number, (name, chosen) in enumerate(rows.items())
     ]
-    return plan_runs(RECIPE, Preset("", listed), 1, {}, folder)
+    return plan_runs(RECIPE, Preset("", listed), 1, {}, folder, overrides)
 
 
 def _announce(runs: Sequence[Planned], plan: Plan, supervision: Supervision, hardware: str) -> None:
@@ -168,6 +168,7 @@ def _results(
         **spent,
         "selected_by": "target_dev" if supervision.has_dev else finished[kept]["selected_by"],
         "candidate": kept,
+        "learned": finished[runs[0].row.name].get("learned", []),
         "supervision": supervision.kind,
         "candidates": {name: each["after"].get("target_dev") for name, each in finished.items()},
         "verdict": verdict(finished, kept, supervision.has_dev),

@@ -61,16 +61,17 @@ def _for_two_corpora(situation: Situation) -> Rows:
     config, supervision, family = situation.config, situation.supervision, situation.family
     if config.pretrained:
         common = pretrained_sizes(situation.splits, config.adapt.steps)
-        baseline: dict[str, Any] = {"method": supervision.pretrained_baseline}
+        baselines: Rows = {supervision.pretrained_baseline: {}}
     else:
         fixed = config.model.name if "model" in situation.overrides else None
         if config.source_model:
             fixed = fixed or family.card.model.name
         common = sizes(situation.splits, family.hardware.device.type == "cuda", fixed)
-        baseline = {**BASELINE_SETTINGS, "method": supervision.baseline}
+        baselines = dict.fromkeys(supervision.baselines, BASELINE_SETTINGS)
     rows = {config.method.name: common}
     if not (config.pretrained and config.method.IS_BASELINE):
-        rows.setdefault(baseline["method"], baseline | common)
+        for name, settings in baselines.items():
+            rows.setdefault(name, {**settings, "method": name, **common})
     rows.setdefault(SOURCE, {**common, "method": SOURCE})
     return rows
 

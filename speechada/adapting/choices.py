@@ -45,8 +45,9 @@ class Supervision:
         return "semi-supervised" if self.untranscribed else "supervised"
 
     @property
-    def baseline(self) -> str:
-        return "pooled_vtlp" if self.transcribed else "vtlp"
+    def baselines(self) -> list[str]:
+        """For a recogniser from scratch. Warps alone do best on clean speech, and the rest on a channel."""
+        return [f"{'pooled_' * bool(self.transcribed)}{name}" for name in ("vtlp", "multi_condition")]
 
     @property
     def pretrained_baseline(self) -> str:

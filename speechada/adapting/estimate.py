@@ -14,7 +14,7 @@ from speechada.adapting.plan import Rows
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.comparison.plan import Planned
 from speechada.experiment.schema import RunConfig
-from speechada.methods.cycle import CycleConfig
+from speechada.methods.acal import CycleConfig
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,11 @@ class Pace:
             unlabelled = target * supervision.untranscribed / drawn
             guessed = unlabelled * (1 - method.pseudo_labels_after)
             target -= unlabelled - guessed
-        views = 2 + 2 / method.generator_every if isinstance(method, CycleConfig) else 1
+        views = 1.0
+        if isinstance(method, CycleConfig):
+            views += bool(method.source_weight) + (
+                2 / method.generator_every if method.generator_every else 0
+            )
         heard = (schedule.batch_size * ("source" in needs) + target) * views
         return heard * training + guessed * guessing * (2 if getattr(method, "stability", 0) else 1)
 

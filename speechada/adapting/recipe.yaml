@@ -21,7 +21,8 @@ augment:
   freq_masks: 2
   time_masks: 2
 
-per_method:  # ACAL hears each utterance twice, real and mapped.
-  acal: {adapt.batch_size: 6, adapt.target_batch_size: 2}
+per_method:
+  acal: {adapt.labelled_repeats: 9}  # Or untranscribed speech would crowd the transcripts out.
+  acal_warped: {adapt.batch_size: 6, adapt.target_batch_size: 2}  # It hears each utterance twice.
 
 checkpoint_every: 250

@@ -10,6 +10,7 @@ from speechada.asr.model_folder import load_lexicon
 from speechada.asr.own_data import own_splits
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.an4 import prepare_an4
+from speechada.corpora.fsdd import prepare_fsdd
 from speechada.corpora.lexicon import UNKNOWN, Lexicon, read_lexicon, with_phones
 from speechada.corpora.problems import some
 from speechada.corpora.speechocean import prepare_speechocean
@@ -77,4 +78,6 @@ def _known_splits(config: SpeechConfig) -> Splits:
             folder.mkdir(parents=True, exist_ok=True)
         return prepare_an4(folder, config.target_speakers or None, config.dev_speakers or None)
     folder = Path(config.data_folder or f"data/{config.corpus}").absolute()
-    return prepare_timit(folder) if config.corpus == "timit" else prepare_speechocean(folder)
+    return {"timit": prepare_timit, "speechocean": prepare_speechocean, "fsdd": prepare_fsdd}[config.corpus](
+        folder
+    )

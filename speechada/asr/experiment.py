@@ -36,6 +36,7 @@ from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, Role
 from speechada.experiment.recipes import Recipe
+from speechada.models.describing import described
 from speechada.report.clips import Clip
 from speechada.scoring.errors import Score, score
 from speechada.training.batch import Dataset
@@ -47,6 +48,7 @@ logger = logging.getLogger(__name__)
 _LANGUAGE_SAMPLE = 12
 _EXAMPLE_SECONDS = 3
 _SPECTRUM_SAMPLE = 200
+_PAIRS = {"an4": "AN4's men → women", "fsdd": "AN4's men → FSDD", "speechocean": "adults → children"}
 
 
 class SpeechExperiment(Experiment):
@@ -174,7 +176,13 @@ class SpeechExperiment(Experiment):
     def describe(self) -> dict[str, Any]:
         data = {name: split.describe() for name, split in self.splits.items()}
         leaked = {each.split: each.share for each in self._leaks}
-        return {"model": self._model_name(), "data": data, "notes": self.notes, "leaked": leaked}
+        found = {"model": self._model_name(), "data": data, "notes": self.notes, "leaked": leaked}
+        if pair := _PAIRS.get(self.config.corpus):
+            found["pair"] = " through ".join(filter(None, [pair, self.config.target_channel]))
+        return found | ({"resampled": "utterances"} if self.config.corpus == "fsdd" else {})
+
+    def learned(self, mappings: Mapping[str, nn.Module]) -> list[str]:
+        return described(mappings["source_to_target"]) if "source_to_target" in mappings else []
 
     def _model_name(self) -> str:
         family, config = self.family, self.config
@@ -196,7 +204,7 @@ class SpeechExperiment(Experiment):
         self, split: str, utterances: Iterable[Utterance]
     ) -> Iterator[tuple[Utterance, np.ndarray]]:
         """Training needs only features, so audio that has moved since must not cost the run its results."""
-        channel = self.config.target_channel if split.startswith("target") else None
+        channel = self.config.channel_of(split)
         for utterance in utterances:
             try:
                 yield utterance, heard_audio(utterance, channel)

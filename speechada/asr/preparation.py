@@ -116,7 +116,7 @@ class Preparation:
             logger.warning("skipped %s", message)
 
     def _features(self, name: str, utterances: Sequence[Utterance], warps: Sequence[float] = ()) -> Features:
-        channel = self.config.target_channel if name.startswith("target") else None
+        channel = self.config.channel_of(name)
         front = self.family.front_end(
             warps, self.config.augment.source_warp if name == "source_train" else [1, 1]
         )

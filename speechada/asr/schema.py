@@ -84,7 +84,7 @@ class SpeechConfig(RunConfig):
     }
 
     source_model: str | None = path_field(unless=is_hub_name)
-    corpus: str = one_of("own", "timit", "an4", "speechocean", "synthetic")
+    corpus: str = one_of("own", "timit", "an4", "speechocean", "fsdd", "synthetic")
     data: OwnData = field(default_factory=OwnData)
     synthetic: SyntheticSize = field(default_factory=SyntheticSize)
     target_speakers: list[str] = field(default_factory=list)
@@ -92,6 +92,8 @@ class SpeechConfig(RunConfig):
     dev_speakers: list[str] = field(default_factory=list)
     target_channel: str | None = one_of(None, *CHANNELS)
     """Sends all target audio through a simulated room or telephone line."""
+    source_channel: str | None = one_of(None, *CHANNELS)
+    """The same for the source's training audio. With the target's channel, it is the ceiling of a method."""
     skip_bad: bool = False
     language: str | None = None
     """Of the speech, for Whisper or MMS. With null it is the source model's, or is detected."""
@@ -127,6 +129,15 @@ class SpeechConfig(RunConfig):
         return self.model.name == "paper"
 
     @property
+    def is_ceiling(self) -> bool:
+        return self.source_channel is not None and self.source_channel == self.target_channel
+
+    def channel_of(self, split: str) -> str | None:
+        if split.startswith("target"):
+            return self.target_channel
+        return self.source_channel if split == "source_train" else None
+
+    @property
     def has_source(self) -> bool:
         return self.corpus != "own" or self.data.source is not None
 
@@ -142,6 +153,11 @@ class SpeechConfig(RunConfig):
             raise InputError(
                 "augment.warp needs spectrograms, and this model's lower layers are computed once. "
                 "Use augment.source_warp, which gives each source utterance one warp."
+            )
+        if self.augment.conditions and not issubclass(family, SpectrogramFamily):
+            raise InputError(
+                "Random rooms and noise (augment.conditions, as in multi_condition) need spectrograms, and "
+                "this model's lower layers are computed once. Use augment.speechbrain, or vtlp."
             )
         if not family.has_frame_logits(self.model, self.source_model) and self.method.NEEDS_POSITION_LOGITS:
             raise InputError(

@@ -10,17 +10,29 @@ from speechada.training.padding import valid_mask
 from speechada.training.settings import between, checked
 
 
-def factor_range() -> Any:
+def range_within(least: float, most: float, default: list[float]) -> Any:
     def test(pair: list[float]) -> bool:
-        return len(pair) == 2 and 0.5 <= pair[0] <= pair[1] <= 2
+        return len(pair) == 2 and least <= pair[0] <= pair[1] <= most
 
-    return checked([1.0, 1.0], test, "[low, high] with 0.5 <= low <= high <= 2")
+    return checked(default, test, f"[low, high] with {least} <= low <= high <= {most}")
+
+
+def factor_range() -> Any:
+    return range_within(0.5, 2, [1.0, 1.0])
 
 
 @dataclass
 class AugmentConfig:
     source_warp: list[float] = factor_range()
     """VTLP: the frequencies of each source utterance are scaled by a factor from this range."""
+    conditions: float = between(0, 1, 0.0)
+    """The chance that a source utterance is given a random echo, noise and band limit, or some of them."""
+    echo_seconds: list[float] = range_within(0.02, 2, [0.15, 0.9])
+    """The echo's time to fall by 60 dB."""
+    snr: list[float] = range_within(-20, 80, [5.0, 35.0])
+    """In dB."""
+    cutoff: list[float] = range_within(500, 8000, [3000.0, 7000.0])
+    """In Hz: the top of the band."""
     warp: list[float] = factor_range()
     """A further warp of all that a recogniser trains on, source, target or mapped."""
     speed: list[float] = factor_range()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from speechada.corpora.an4 import prepare_an4
+from speechada.corpora.fsdd import prepare_fsdd
 from speechada.corpora.manifest import write_splits
 from speechada.corpora.speechocean import prepare_speechocean
 from speechada.corpora.timit import prepare_timit
@@ -14,6 +15,7 @@ CORPORA: dict[str, Callable[[Path], Splits]] = {
     "timit": prepare_timit,
     "an4": prepare_an4,
     "speechocean": prepare_speechocean,
+    "fsdd": prepare_fsdd,
 }
 
 

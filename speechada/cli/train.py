@@ -14,14 +14,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from speechada.experiment.compose import load_config
+    from speechada.experiment.compose import config_to_train
     from speechada.experiment.pipeline import run_experiment
     from speechada.experiment.recipes import find_recipe
     from speechada.report.summary import summarise_run
     from speechada.training.processes import is_first_process
 
     recipe = find_recipe(arguments.recipe, arguments.recipe_folder)
-    config = load_config(recipe, parse_overrides(arguments.overrides))
+    config = config_to_train(recipe, parse_overrides(arguments.overrides))
     results = run_experiment(config, steps=arguments.own_steps)
     if is_first_process():
         print(summarise_run(results, Path(str(config.output_folder))))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from operator import getitem
@@ -13,7 +13,7 @@ from speechada.comparison.rows import Preset, Row
 from speechada.errors import InputError
 from speechada.experiment.compose import load_config
 from speechada.experiment.schema import RunConfig
-from speechada.experiment.stored_config import keep_former_defaults
+from speechada.experiment.stored_config import keep_former_defaults, keep_own_tuning
 from speechada.methods.supervised import SupervisedConfig
 
 MAX_SEEDS = 100
@@ -37,9 +37,17 @@ class Planned:
 
 
 def plan_runs(
-    recipe: Path, preset: Preset, seeds: int, overrides: Mapping[str, Any], folder: Path
+    recipe: Path,
+    preset: Preset,
+    seeds: int,
+    overrides: Mapping[str, Any],
+    folder: Path,
+    typed: Collection[str] = (),
 ) -> list[Planned]:
-    """Seed by seed, so that an unfinished comparison has every row. Overrides win over a row's settings."""
+    """Seed by seed, so that an unfinished comparison has every row. Overrides win over a row's settings.
+
+    `typed` are the keys of the rows that the user gave, beside the overrides.
+    """
     if not 1 <= seeds <= MAX_SEEDS:
         raise InputError(f"--seeds is {seeds}, but must be between 1 and {MAX_SEEDS}.")
     if "method" in overrides:
@@ -49,8 +57,10 @@ def plan_runs(
             f"The preset sweeps {swept.pop()}, so it cannot be overridden. Pick rows with --rows."
         )
     configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
-    for _, config in configs:
+    for row, config in configs:
         keep_former_defaults(config, *begun(folder))
+        for path in sorted((folder / "runs" / row.name).glob("*/config.yaml"))[:1]:
+            keep_own_tuning(config, path.parent, {*overrides, *typed})
     return [
         _planned(row, replace(config, seed=config.seed + offset), folder)
         for offset in range(seeds)

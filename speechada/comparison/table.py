@@ -83,7 +83,9 @@ def _rows(
             if rivals := [r for r in rows if rows[r]["baseline"] and inputs[r] == inputs[name]]:
                 best = min(rivals, key=lambda rival: mean(each.error_rate for each in scores[rival]))
                 row["against"] = best
-                row["interval"] = None if best == name else _interval(scores[name], scores[best], metric)
+                row["interval"] = (
+                    None if best == name else _interval(scores[name], scores[best], runs[0].results)
+                )
     return list(rows.values())
 
 
@@ -124,7 +126,8 @@ def _row(
         "name": row.name,
         "label": row.label,
         "method": config.method.name,
-        "baseline": config.method.IS_BASELINE,
+        "baseline": config.method.IS_BASELINE and not config.is_ceiling,
+        "ceiling": config.is_ceiling,
         "target_labels": config.target_labels,
         "seeds": [run.results["seed"] for run in runs],
         "folders": [run.planned.folder.relative_to(folder).as_posix() for run in runs],
@@ -141,9 +144,14 @@ def _row(
     }
 
 
-def _interval(own: Sequence[Score], rival: Sequence[Score], metric: str) -> dict[str, float] | None:
+def _interval(
+    own: Sequence[Score], rival: Sequence[Score], results: Mapping[str, Any]
+) -> dict[str, float] | None:
     """In the metric's own direction. One speaker gives no interval."""
-    first, second = ([each.by_speaker() for each in scores] for scores in (own, rival))
-    if len(first[0]) < 2:
-        return None
-    return paired_interval(*((second, first) if metric == "accuracy" else (first, second)))._asdict()
+    systems = (rival, own) if results["metric"] == "accuracy" else (own, rival)
+    if results.get("resampled") == "utterances":
+        first, second = ([each.by_utterance() for each in scores] for scores in systems)
+        speakers = {name: each.speaker for name, each in own[0].alignments.items()}
+        return paired_interval(first, second, within=speakers)._asdict()
+    first, second = ([each.by_speaker() for each in scores] for scores in systems)
+    return paired_interval(first, second)._asdict() if len(first[0]) > 1 else None

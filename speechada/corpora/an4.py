@@ -39,8 +39,7 @@ def prepare_an4(
     The women in neither list, of AN4's train and test sets alike, are the target test set.
     """
     root = _root(absolute(folder))
-    # The dictionary's first A is the article, and AN4 only has the letter.
-    lexicon = read_lexicon(root / "etc/an4.dic") | {"A": ("EY",)}
+    lexicon = an4_lexicon(root)
     train, test = _read_part(root, "train", lexicon), _read_part(root, "test", lexicon)
     women = [utterance for utterance in train + test if utterance.speaker.startswith("f")]
     target = _women("target_speakers", TARGET_SPEAKERS if target_speakers is None else target_speakers, women)
@@ -63,6 +62,11 @@ def prepare_an4(
     if empty := [name for name, utterances in splits.items() if not utterances]:
         raise InputError(f"{root}: no speaker is left for {' and '.join(empty)}")
     return splits
+
+
+def an4_lexicon(folder: Path) -> Lexicon:
+    """The dictionary's first A is the article, and AN4 only has the letter."""
+    return read_lexicon(_root(folder) / "etc/an4.dic") | {"A": ("EY",)}
 
 
 def download_an4(folder: Path, url: str | None = None) -> None:

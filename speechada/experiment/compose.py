@@ -7,7 +7,10 @@ and the overrides.
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import MISSING, fields
 from difflib import get_close_matches
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
@@ -23,11 +26,12 @@ from speechada.experiment.experiment import Experiment, find_experiment
 from speechada.experiment.overrides import Typed, flatten, unquoted
 from speechada.experiment.recipes import read_recipe
 from speechada.experiment.schema import RunConfig
+from speechada.experiment.stored_config import keep_own_tuning
 from speechada.methods import FAMILIES
 from speechada.parts.kinds import AcousticModel, Augmentation, Discriminator, Generator, Loss
 from speechada.parts.registry import registered
 from speechada.training.method import MethodConfig
-from speechada.training.settings import check_fields
+from speechada.training.settings import Schedule, check_fields
 
 logger = logging.getLogger(__name__)
 
@@ -39,20 +43,25 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     read, typed = read_recipe(recipe), {key: _literal(value) for key, value in flatten(overrides)}
     task = find_experiment(str(typed.get("task", read.settings.get("task", "speech"))))
     written, per_method = task.suited(read, typed)
+    stored_method = _stored_method(written)
     groups = {group: _choose(task, group, written, typed) for group in _GROUPS}
     for name in per_method:
         _check_choice(task, "method", str(name))
     config = _compose_groups(task, groups)
+    if stored_method == groups["method"]:
+        # A key that a run's own config lacks did not exist then, whatever the method makes of it today.
+        written = {f"method.{key}": value for key, value in _neutral(config.method).items()} | written
     for_method = dict(flatten(per_method.get(groups["method"], {})))
     layers = (f"{recipe}: ", written), (f"{recipe}: ", for_method), ("", typed)
     for origin, layer in layers:
         if "use" in layer:
-            _assign(config, "use", layer["use"], origin)
+            _assign(config, {"use": []}, "use", layer["use"], origin)
     unused = _add_parts(config)
+    known = dict(flatten(cast(dict[str, Any], OmegaConf.to_container(config))))
     for origin, layer in layers:
         for key, value in layer.items():
             if not key.startswith(unused):
-                _assign(config, key, value, origin)
+                _assign(config, known, key, value, origin)
             elif layer is typed:  # A recipe may hold the settings of a part that only some runs use.
                 raise InputError(f"{key} is set, but `use` does not have {key.split('.')[1]}. Add it.")
     try:
@@ -64,6 +73,28 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     if result.output_folder is None:
         raise InputError("Say where the run goes, with output_folder=FOLDER.")
     return result
+
+
+def config_to_train(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
+    """As `load_config`, but a run that an earlier release began in the output folder keeps its tuning."""
+    config = load_config(recipe, overrides)
+    keep_own_tuning(config, Path(str(config.output_folder)), dict(flatten(overrides)))
+    return config
+
+
+def _stored_method(written: Mapping[str, Any]) -> str | None:
+    """The method of a recipe that is a run's `config.yaml`, which spells out every key."""
+    whole = all(f"adapt.{each.name}" in written for each in fields(Schedule))
+    return written.get("method.name") if whole else None
+
+
+def _neutral(method: DictConfig) -> dict[str, Any]:
+    schema = cast(type, OmegaConf.get_type(method))
+    return {
+        each.name: each.default
+        for each in fields(schema)
+        if each.default is not MISSING and each.name != "name"
+    }
 
 
 def choices(task: type[Experiment], group: str) -> list[str]:
@@ -101,18 +132,23 @@ def _check_choice(task: type[Experiment], group: str, name: str) -> str:
     return name
 
 
-def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictConfig:
+@cache
+def _composed(task: type[Experiment], *selections: str) -> DictConfig:
+    """Hydra takes a tenth of a second, and a preset may have a hundred rows."""
     store = ConfigStore.instance()
     store.store("speechada_run", task.schema)
     for name, schema in task.model_schemas.items():
         store.store(name, schema, group="model")
     for name, schema in (FAMILIES | task.method_schemas).items():
         store.store(name, schema, group="method")
+    with initialize_config_module(task.configs, version_base="1.3"):
+        return compose("speechada_run", [f"hydra.searchpath=[pkg://{_SHARED_CONFIGS}]", *selections])
+
+
+def _compose_groups(task: type[Experiment], groups: Mapping[str, str]) -> DictConfig:
     own = {group: kind for group, name in groups.items() if (kind := _own(task, group).get(name))}
     ours = {group: task.default_groups[group] if group in own else name for group, name in groups.items()}
-    selections = [f"+{group}={name}" for group, name in ours.items()]
-    with initialize_config_module(task.configs, version_base="1.3"):
-        config = compose("speechada_run", [f"hydra.searchpath=[pkg://{_SHARED_CONFIGS}]", *selections])
+    config = deepcopy(_composed(task, *(f"+{group}={name}" for group, name in ours.items())))
     for group, kind in own.items():
         OmegaConf.update(
             config, "method" if group == "method" else "model.recogniser", _keys(kind), merge=False
@@ -165,8 +201,7 @@ def _literal(value: Any) -> Any:
     return type(value)(value.replace("${", "\\${")) if isinstance(value, str) else value
 
 
-def _assign(config: DictConfig, key: str, value: Any, origin: str) -> None:
-    known = dict(flatten(cast(dict[str, Any], OmegaConf.to_container(config))))
+def _assign(config: DictConfig, known: Mapping[str, Any], key: str, value: Any, origin: str) -> None:
     if key not in known:
         inside = [name for name in known if name.startswith(f"{key}.")]
         if inside:

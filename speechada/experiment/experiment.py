@@ -98,6 +98,10 @@ class Experiment(ABC):
     ) -> None:
         """Write pictures (`.png`) and clips (`.wav`) for the report, which captions them by file name."""
 
+    def learned(self, mappings: Mapping[str, nn.Module]) -> list[str]:
+        """Sentences on how the target differs from the source, as far as the generators tell."""
+        return []
+
     def clips(self, split: str, ids: Sequence[str]) -> dict[str, Clip]:
         """The sound of these items, by ID, for the report to play. Those that have none are left out."""
         return {}

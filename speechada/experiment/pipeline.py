@@ -12,7 +12,7 @@ from speechada.experiment.experiment import Experiment, Role, find_experiment
 from speechada.experiment.own_code import record_code
 from speechada.experiment.results import read_results, write_results
 from speechada.experiment.run import Run, Steps, usual_steps
-from speechada.experiment.schema import RunConfig
+from speechada.experiment.schema import REVISION, RunConfig
 from speechada.experiment.stage import ADAPTING_STAGES, Trained
 from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
 from speechada.scoring.errors import Score
@@ -92,6 +92,10 @@ def _announce(config: RunConfig, experiment: Experiment) -> None:
         logger.warning(
             "No GPU was found, and model=%s takes days on a CPU. Try model=small.", config.model.name
         )
+    if config.revision < REVISION:
+        logger.info(
+            "The run began under an earlier release, and keeps its method's settings and its schedules."
+        )
     described = experiment.describe()
     for split, line in described["data"].items():
         logger.info("%s: %s", split, line)
@@ -113,4 +117,4 @@ def _test(run: Run, experiment: Experiment, trained: Trained, code: list[str]) -
         models: dict[Role, nn.Module] = {"source": source_model, "adapted": trained.model}
         experiment.illustrate(models, trained.mappings, folder.path / "illustrations")
         show_illustrations(folder.path / "illustrations", folder.board("examples"))
-        write_results(run.config, experiment, run.states, trained.selected_by, scores, code)
+        write_results(run.config, experiment, run.states, trained, scores, code)

@@ -10,6 +10,7 @@ from speechada.errors import InputError
 from speechada.experiment.command import typed_command
 from speechada.experiment.experiment import Experiment
 from speechada.experiment.schema import RunConfig
+from speechada.experiment.stage import Trained
 from speechada.files import write_json, write_text
 from speechada.report.clips import write_clips
 from speechada.report.page import judged, shown_items, write_run_report
@@ -24,12 +25,12 @@ def write_results(
     config: RunConfig,
     experiment: Experiment,
     states: Mapping[str, StageState],
-    selected_by: str,
+    trained: Trained,
     scores: Mapping[str, Mapping[str, Score]],
     code: Sequence[str],
 ) -> None:
     """`scores` holds `before` and `after`, each by split. `code` names the copies of the user's own."""
-    workplace = experiment.workplace
+    workplace, selected_by = experiment.workplace, trained.selected_by
     folder = workplace.folder.path
 
     def spent(clock: str) -> dict[str, float]:
@@ -56,6 +57,7 @@ def write_results(
         "processes": workplace.processes.count,
         "version": version("speechada"),
         "code": list(code),
+        "learned": experiment.learned(trained.mappings),
         **experiment.describe(),
     }
     results["labels_used"] = used = {

@@ -6,6 +6,8 @@ from typing import Any, ClassVar
 
 from speechada.training.settings import Schedule, at_least, between, checked, one_of, path_field
 
+REVISION = 2
+"""Raise it when a method, a recipe or a preset is tuned again. A run that stores none has 1."""
 TRAINING_SETS = ("source", "target", "mapped")
 
 
@@ -13,12 +15,20 @@ TRAINING_SETS = ("source", "target", "mapped")
 class RunConfig:
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = ("data_folder", "seed", "precision", "model", "pretrain")
     """All that a pretrained source model depends on. Runs that agree on these can share one."""
-    FREE_KEYS: ClassVar[tuple[str, ...]] = ("output_folder", "device", "checkpoint_every", "accumulate")
+    FREE_KEYS: ClassVar[tuple[str, ...]] = (
+        "output_folder",
+        "device",
+        "checkpoint_every",
+        "accumulate",
+        "revision",
+    )
     """These may change when a run resumes."""
     FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {}
     """What these keys stood at before they existed. A run that began then goes on with that."""
 
     task: str = "speech"
+    revision: int = between(1, REVISION, REVISION)
+    """Of the tuned defaults that the run began with."""
     data_folder: str | None = path_field()
     output_folder: str | None = path_field()
     seed: int = between(0, 2**31, 0)
@@ -50,6 +60,11 @@ class RunConfig:
     @property
     def needs_gpu(self) -> bool:
         """Whether the run would take days on a CPU."""
+        return False
+
+    @property
+    def is_ceiling(self) -> bool:
+        """Whether the run is told the very shift that others must find, and so is nobody's rival."""
         return False
 
     def chosen_types(self) -> list[type]:

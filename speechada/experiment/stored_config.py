@@ -1,5 +1,6 @@
 """A run's `config.yaml`, and the refusal to resume under another."""
 
+from collections.abc import Collection
 from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
@@ -9,9 +10,11 @@ import yaml
 
 from speechada.errors import InputError
 from speechada.experiment.overrides import flatten
-from speechada.experiment.schema import RunConfig
+from speechada.experiment.schema import REVISION, RunConfig
 from speechada.files import write_text
 from speechada.training.run_folder import RunFolder
+
+_TUNED = ("method", "pretrain", "adapt")
 
 
 def store_config(config: RunConfig, folder: RunFolder) -> None:
@@ -26,8 +29,23 @@ def keep_former_defaults(config: RunConfig, *folders: Path) -> None:
     for stored in filter(None, map(_stored, folders)):
         for key, former in config.FORMER_DEFAULTS.items():
             if stored.get(key, former) == former and values[key] == defaults[key]:
-                *groups, name = key.split(".")
-                setattr(reduce(getattr, groups, config), name, former)
+                _set(config, key, former)
+
+
+def keep_own_tuning(config: RunConfig, folder: Path, typed: Collection[str]) -> None:
+    """Give `config` the tuning of the run in `folder`, if the defaults have been tuned again since it began.
+
+    The keys that the user `typed` stay, so that a run is still refused if one of them has changed.
+    """
+    stored = _stored(folder)
+    if stored is None or stored.get("revision", 1) >= REVISION:
+        return
+    if any(stored.get(f"{group}.name") != getattr(config, group).name for group in ("method", "model")):
+        return
+    config.revision, stored = stored.get("revision", 1), dict(flatten(_defaults(config))) | stored
+    for key, value in flatten(asdict(config)):
+        if key.split(".")[0] in _TUNED and key not in typed and stored.get(key, value) != value:
+            _set(config, key, stored[key])
 
 
 def check_same_config(config: RunConfig, folder: RunFolder, *ignored: str) -> None:
@@ -48,6 +66,11 @@ def check_same_config(config: RunConfig, folder: RunFolder, *ignored: str) -> No
             f"{folder.path} holds a run with other settings:\n" + "\n".join(changes) + "\n"
             "Repeat its command to resume it, or use another folder."
         )
+
+
+def _set(config: RunConfig, key: str, value: Any) -> None:
+    *groups, name = key.split(".")
+    setattr(reduce(getattr, groups, config), name, value)
 
 
 def _stored(folder: Path) -> dict[str, Any] | None:

@@ -1,7 +1,7 @@
 """Adaptation methods. Each sees its data only through a Task."""
 
+from speechada.methods.acal import CycleConfig
 from speechada.methods.adda import AddaConfig
-from speechada.methods.cycle import CycleConfig
 from speechada.methods.dann import DannConfig
 from speechada.methods.self_training import SelfTrainingConfig
 from speechada.methods.supervised import SupervisedConfig

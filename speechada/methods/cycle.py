@@ -1,13 +1,11 @@
-"""The cycle family: CycleGAN, CyCADA, RCAL and ACAL as switches on one update.
+"""The update of Hosseini-Asl et al., "Augmented Cyclic Adversarial Learning for Low Resource Domain
+Adaptation", with their equation numbers. CycleGAN, CyCADA and RCAL are the same update with fewer terms.
 
-Equation numbers are those of Hosseini-Asl et al., "Augmented Cyclic Adversarial Learning for Low
-Resource Domain Adaptation". M_T is `self.model`.
+M_T is `self.model`. What the paper does not have is in `acal.py`.
 """
 
-from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import torch
@@ -15,18 +13,17 @@ from torch import Tensor, nn
 
 from speechada.methods.adversarial import gan_losses
 from speechada.methods.passes import Terms, frozen, mapped, pseudo_labelled, task_losses
-from speechada.training.batch import Batch, join
+from speechada.training.batch import Batch
 from speechada.training.method import Method, MethodConfig, Start
 from speechada.training.settings import at_least, between, one_of
 
-_SEARCHED_ITEMS = 32
+TASK_MODELS, MAPPING = {"model", "source_model"}, {"generators", "discriminators"}
+"""The names of their optimisers."""
 
 
 @dataclass
-class CycleConfig(MethodConfig):
-    """The defaults are the paper's ACAL."""
-
-    IS_BASELINE: ClassVar[bool] = False
+class Objective(MethodConfig):
+    """Which terms there are. The rows of the paper's Table 1 and Figure 2 differ only in these."""
 
     cycles: str = one_of("both", "source", "target", "none")
     """`source` is S→T→S and `target` is T→S→T. With `none` there is only G_ST and D_T."""
@@ -34,32 +31,44 @@ class CycleConfig(MethodConfig):
     augmented: str = one_of("both", "source_model", "none")
     """Which task models' losses on mapped data train the generators (eq. 6 and 7)."""
     pseudo_labels: str = one_of("mapped", "teacher", "none")
-    """Who labels unlabelled target items: M_S(G_TS(x)) as in eq. 9, the averaged M_T, or nobody."""
-    confidence: float = between(0, 1, 0.0)
-    """Pseudo-labels below it are not learned from."""
-    pseudo_labels_after: float = between(0, 1, 0.0)
-    """The share of the steps that pass before there are any."""
-    generators: str = one_of("plain", "residual", "warped")
-    search_start: bool = False
-    """`warped` generators start at the warp under which M_S is surest of the target. It needs no label."""
-    bands: int = between(1, 64, 3)
-    adversarial_weight: float = at_least(0, 1.0)
-    cycle_weight: float = at_least(0, 1.0)
+    """Who labels unlabelled target items: M_S(G_TS(x)) as in eq. 9, our averaged M_T, or nobody."""
     semantic_weight: float = at_least(0, 0.0)
     """CyCADA's L_task(M_S(G_ST(x)), y)."""
+
+
+@dataclass
+class Weights(MethodConfig):
+    """How much each term counts, which the paper does not say."""
+
+    adversarial_weight: float = at_least(0, 1.0)
+    cycle_weight: float = at_least(0, 1.0)
     target_weight: float = at_least(0, 1.0)
     """Scales every task loss on target items."""
-    source_weight: float = at_least(0, 0.0)
-    """M_T also learns the source domain, real and mapped from the target, and so does not forget it."""
+
+
+@dataclass
+class Training(MethodConfig):
+    """The networks and how they learn, where the paper is silent too."""
+
+    generators: str = one_of("plain", "residual", "warped", "warp_only", "drawn", "drawn_unet", "affine")
+    bands: int = between(1, 64, 3)
+    mapping_first: float = between(0, 0.95, 0.0)
+    """The share of the steps in which the task models are frozen, and hold the generators to the content."""
+    mapping_first_most: int = at_least(1, 1_000_000)
+    """But never more steps than these."""
+    pseudo_labels_after: float = between(0, 1, 0.0)
+    """The share of the steps that pass before there are any."""
     source_model_lr: float = at_least(0, 0.1)
     """M_S's learning rate as a share of M_T's; 0 freezes it."""
     generator_lr: float = at_least(0, 4e-4)
     discriminator_lr: float = at_least(0, 4e-4)
-    generator_every: int = at_least(1, 1)
-    """Generators, discriminators and M_S learn in one step of this many. M_T learns in all."""
 
-    def build(self, start: Start) -> Method:
-        return Cycle(self, start)
+
+@dataclass
+class PaperConfig(Training, Weights, Objective):
+    """The defaults are the paper's ACAL."""
+
+    IS_BASELINE: ClassVar[bool] = False
 
 
 class Cycle(Method):
@@ -74,18 +83,90 @@ class Cycle(Method):
         "m_s/semantic": "L_task(M_S(G_ST(x_S)))",
         "m_s/mapped_target": "L_task(M_S(G_TS(x_T)))",
         "m_t/target": "L_task(M_T(x_T))",
-        "m_t/source": "L_task(M_T(x_S))",
         "m_t/mapped_source": "L_task(M_T(G_ST(x_S)))",
-        "m_t/mapped_target": "L_task(M_T(G_TS(x_T)))",
     }
 
-    def __init__(self, config: CycleConfig, start: Start) -> None:
+    def __init__(self, config: PaperConfig, start: Start) -> None:
         super().__init__(start)
         self.config = config
         self.source_model = deepcopy(start.source_model).requires_grad_(config.source_model_lr > 0)
         self.g_st, self.g_ts = self.task.new_generators(config.generators)
         self.d_s = self.task.new_discriminator(config.bands)
         self.d_t = self.task.new_discriminator(config.bands)
+        self.from_source, self.from_target = config.cycles != "target", config.cycles in ("both", "target")
+        first = min(int(config.mapping_first * self.schedule.steps), config.mapping_first_most)
+        self.mapping_steps = first if config.generator_lr else 0
+
+    def compute_objectives(self, batches: dict[str, Batch], step: int) -> dict[str, Tensor]:
+        """Algorithm 1. A target item with a label follows eq. 6 and 7, and one without eq. 8 and 9."""
+        config, (x_s, x_t) = self.config, self.sample(batches, step)
+        losses: dict[str, Tensor] = {}
+        m_s: Terms = {"m_s/source": (1.0, x_s)}  # eq. 6 and 8
+        m_t: Terms = {"m_t/target": (config.target_weight, x_t)}  # eq. 7 and 9
+
+        with torch.set_grad_enabled(self.from_source):
+            x_st = mapped(self.g_st, x_s)
+        m_t["m_t/mapped_source"] = 1.0, x_st if config.augmented == "both" else x_st.detach()  # eq. 7 and 9
+        x_ts = mapped(self.g_ts, x_t) if self.from_target else None
+        m_t |= self.further_terms(x_s, x_ts)
+
+        if self.from_source:
+            losses["d_t"], losses["g_st/adversarial"] = self.l_adv(self.d_t, real=x_t, fake=x_st)  # eq. 2
+            m_s["m_s/semantic"] = config.semantic_weight, x_st
+        if self.from_source and config.cycles != "none":
+            if config.cycle_loss == "l1":  # eq. 4
+                losses["cycle/source"] = config.cycle_weight * _l1(mapped(self.g_ts, x_st), x_s)
+            if config.cycle_loss == "task":  # eq. 5
+                m_s["cycle/source"] = config.cycle_weight, mapped(self.g_ts, x_st)
+
+        if x_ts is not None:
+            losses["d_s"], losses["g_ts/adversarial"] = self.l_adv(self.d_s, real=x_s, fake=x_ts)  # eq. 3
+            known = self.known_to_source_model(x_ts, batches["target"])  # eq. 6
+            known = known.detach() if config.augmented == "none" else known
+            m_s["m_s/mapped_target"] = config.target_weight, known
+            if config.cycle_loss == "l1":  # eq. 4
+                losses["cycle/target"] = config.cycle_weight * _l1(mapped(self.g_st, x_ts), x_t)
+            if config.cycle_loss == "task":  # eq. 5
+                m_t["cycle/target"] = config.target_weight * config.cycle_weight, mapped(self.g_st, x_ts)
+
+        learn = step >= self.mapping_steps
+        losses |= self.l_task(self.source_model, m_s, learns=learn and config.source_model_lr > 0)
+        return losses | self.l_task(self.model, m_t, learns=learn)
+
+    def sample(self, batches: dict[str, Batch], step: int) -> tuple[Batch, Batch]:
+        """(x_S, y_S) and (x_T, y_T). While only the mapping learns, it meets the domains as they are."""
+        x_s, x_t = batches["source"], batches["target"]
+        if step < self.mapping_steps:
+            return x_s, x_t
+        x_s = self.task.vary(x_s, "source")
+        if step >= self.config.pseudo_labels_after * self.schedule.steps:
+            x_t = self.with_guesses(x_t)
+        return x_s, self.task.vary(x_t, "target")
+
+    def with_guesses(self, x_t: Batch, confidence: float = 0.0) -> Batch:
+        """Eq. 9: an item without a label gets M_S(G_TS(x))."""
+        if self.config.pseudo_labels == "none":
+            return x_t
+        return pseudo_labelled(self.task, x_t, self.source_model, confidence, self.g_ts)
+
+    def known_to_source_model(self, x_ts: Batch, given: Batch) -> Batch:
+        """Eq. 8 lacks eq. 6's last term: M_S must not be judged by its own guesses."""
+        return x_ts.relabelled(given.labels)
+
+    def further_terms(self, x_s: Batch, x_ts: Batch | None) -> Terms:
+        """What M_T learns from beside eq. 7 and 9, which in the paper is nothing."""
+        return {}
+
+    def l_adv(self, discriminator: nn.Module, real: Batch, fake: Batch) -> tuple[Tensor, Tensor]:
+        judging, fooling = gan_losses(self.task, discriminator, real, fake)
+        return judging, self.config.adversarial_weight * fooling
+
+    def l_task(self, model: nn.Module, terms: Terms, *, learns: bool) -> dict[str, Tensor]:
+        if learns:
+            return task_losses(self.task, model, terms)
+        with frozen(model):
+            for_generators = {name: term for name, term in terms.items() if term[1].inputs.requires_grad}
+            return task_losses(self.task, model, for_generators)
 
     def init_optimizers(self) -> dict[str, torch.optim.Optimizer]:
         config, optimizers = self.config, super().init_optimizers()
@@ -100,87 +181,22 @@ class Cycle(Method):
         return optimizers
 
     def idle_optimizers(self, step: int) -> set[str]:
-        learns = self.config.generator_lr > 0 and step % self.config.generator_every == 0
-        return set() if learns else {"source_model", "generators", "discriminators"}
+        return set(TASK_MODELS) if step < self.mapping_steps else set()
+
+    def lr_scale(self, optimizer: str, step: int) -> float:
+        """The task models' schedule begins when they do."""
+        first = self.mapping_steps if optimizer in TASK_MODELS else 0
+        return replace(self.schedule, steps=self.schedule.steps - first).lr_scale(step - first)
+
+    def on_fit_batch_end(self, step: int) -> None:
+        if step > self.mapping_steps:
+            super().on_fit_batch_end(step - self.mapping_steps)
 
     def mappings(self) -> dict[str, nn.Module]:
         return {"source_to_target": self.g_st, "target_to_source": self.g_ts}
 
-    @torch.no_grad()
-    def on_fit_start(self, coming: Iterator[dict[str, Batch]]) -> None:
-        if not self.config.search_start:
-            return
-        steps = -(-_SEARCHED_ITEMS // self.schedule.target_batch_size)
-        x_t = join([batches["target"] for batches in islice(coming, steps)])
 
-        def confidence() -> float:
-            return self.task.guess(self.source_model, mapped(self.g_ts, x_t))[1].mean().item()
-
-        self.task.search_generator(self.g_ts, confidence)
-
-    def compute_objectives(self, batches: dict[str, Batch], step: int) -> dict[str, Tensor]:
-        config, task = self.config, self.task
-        x_s = task.vary(batches["source"], "source")
-        x_t = task.vary(self._with_pseudo_labels(batches["target"], step), "target")
-        learns_mapping = not self.idle_optimizers(step)
-        from_source, from_target = config.cycles != "target", config.cycles in ("both", "target")
-        with torch.set_grad_enabled(learns_mapping and from_source):
-            x_st = mapped(self.g_st, x_s)
-        m_s: Terms = {"m_s/source": (1.0, x_s)}  # eq. 6 and 8
-        m_t: Terms = {  # eq. 7 and 9
-            "m_t/target": (config.target_weight, x_t),
-            "m_t/mapped_source": (1.0, x_st if config.augmented == "both" else x_st.detach()),
-            "m_t/source": (config.source_weight, x_s),
-        }
-        if from_target:
-            with torch.set_grad_enabled(learns_mapping):
-                x_ts = mapped(self.g_ts, x_t)
-            m_t["m_t/mapped_target"] = config.source_weight * config.target_weight, x_ts.detach()
-        if not learns_mapping:
-            return task_losses(task, self.model, m_t)
-
-        losses: dict[str, Tensor] = {}
-        if from_source:
-            losses["d_t"], fooling = gan_losses(task, self.d_t, real=x_t, fake=x_st)  # eq. 2
-            losses["g_st/adversarial"] = config.adversarial_weight * fooling
-            m_s["m_s/semantic"] = config.semantic_weight, x_st
-            if config.cycles != "none":
-                self._close_cycle("source", x_s, x_st, losses, m_s)
-        if from_target:
-            losses["d_s"], fooling = gan_losses(task, self.d_s, real=x_s, fake=x_ts)  # eq. 3
-            losses["g_ts/adversarial"] = config.adversarial_weight * fooling
-            # Eq. 6 has this term and eq. 8 does not: M_S must not be judged by its own guesses.
-            known = x_ts if config.pseudo_labels == "teacher" else x_ts.relabelled(batches["target"].labels)
-            m_s["m_s/mapped_target"] = (
-                config.target_weight,
-                known.detach() if config.augmented == "none" else known,
-            )
-            self._close_cycle("target", x_t, x_ts, losses, m_t)
-        return losses | self._source_model_losses(m_s) | task_losses(task, self.model, m_t)
-
-    def _with_pseudo_labels(self, x_t: Batch, step: int) -> Batch:
-        config = self.config
-        if config.pseudo_labels == "none" or step < config.pseudo_labels_after * self.schedule.steps:
-            return x_t
-        if config.pseudo_labels == "teacher":
-            return pseudo_labelled(self.task, x_t, self.result(), config.confidence)
-        return pseudo_labelled(self.task, x_t, self.source_model, config.confidence, self.g_ts)  # eq. 9
-
-    def _close_cycle(
-        self, domain: str, x: Batch, there: Batch, losses: dict[str, Tensor], terms: Terms
-    ) -> None:
-        config = self.config
-        back, weight = (self.g_ts, 1.0) if domain == "source" else (self.g_st, config.target_weight)
-        if config.cycle_loss == "task":  # eq. 5
-            terms[f"cycle/{domain}"] = weight * config.cycle_weight, mapped(back, there)
-        elif config.cycle_loss == "l1":  # eq. 4
-            error = (mapped(back, there).inputs - x.inputs).abs().flatten(1).sum(1)
-            sizes = x.lengths.to(error.device, non_blocking=True) * x.inputs[0, ..., 0].numel()
-            losses[f"cycle/{domain}"] = config.cycle_weight * x.mean(error / sizes)
-
-    def _source_model_losses(self, terms: Terms) -> dict[str, Tensor]:
-        if self.config.source_model_lr:
-            return task_losses(self.task, self.source_model, terms)
-        with frozen(self.source_model):
-            useful = {name: term for name, term in terms.items() if term[1].inputs.requires_grad}
-            return task_losses(self.task, self.source_model, useful)
+def _l1(cycled: Batch, x: Batch) -> Tensor:
+    """The mean absolute error over each item's own length."""
+    error = (cycled.inputs - x.inputs).abs().flatten(1).sum(1)
+    return x.mean(error / (x.lengths.to(error.device, non_blocking=True) * x.inputs[0, ..., 0].numel()))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.training.batch import Batch, Label, join
+from speechada.training.drawing import Drawing
 from speechada.training.task import Outputs, Task
 
 Terms = dict[str, tuple[float, Batch]]
@@ -71,6 +72,8 @@ def at_positions(values: Tensor, positions: Tensor) -> Tensor:
 
 def mapped(generator: nn.Module, batch: Batch) -> Batch:
     """The batch as the generator maps it, with the same labels and lengths."""
+    if isinstance(generator, Drawing):
+        return generator.draw(batch)
     return batch.holding(generator(batch.inputs, batch.lengths))
 
 

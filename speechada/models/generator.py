@@ -17,7 +17,7 @@ _SEARCHED_LOGS = sorted((0.05 * step for step in range(-6, 7)), key=abs)
 
 
 class Generator(nn.Module):
-    """`kind` is `plain`, `residual` or `warped`. The last two start as the identity."""
+    """A `plain`, `residual` or `warped` U-Net, or `warp_only`. All but `plain` start as the identity."""
 
     centres: Tensor
     sign: Tensor
@@ -25,9 +25,10 @@ class Generator(nn.Module):
     def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
         super().__init__()
         self.kind = kind
-        self.unet = UNet(config, identity=kind != "plain")
+        self.warps = kind not in ("plain", "residual")
+        self.unet = None if kind in ("warp_only", "drawn") else UNet(config, identity=kind != "plain")
         self.register_buffer("centres", centres, persistent=False)
-        if kind == "warped":
+        if self.warps:
             self.log_factor = nn.Parameter(torch.zeros(1))
             self.knots = nn.Parameter(torch.zeros(1, 1, _KNOTS))
             self.register_buffer("sign", torch.ones(1))
@@ -51,6 +52,9 @@ class Generator(nn.Module):
 
     def forward(self, spectrograms: Tensor, lengths: Tensor) -> Tensor:
         """`[batch, freq, time]` to the same."""
-        if self.kind == "warped":
+        if self.warps:
             spectrograms = warp(spectrograms, self.factors(), self.centres)
-        return self.unet(spectrograms, lengths)
+        return self.refined(spectrograms, lengths)
+
+    def refined(self, spectrograms: Tensor, lengths: Tensor) -> Tensor:
+        return spectrograms if self.unet is None else self.unet(spectrograms, lengths)

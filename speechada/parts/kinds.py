@@ -68,7 +68,7 @@ class Augmentation(Part):
     """
 
     def vary(self, batch: Batch, domain: Domain) -> Batch:
-        """A change that could be real data. Generators and discriminators see it too."""
+        """A change that could be real data. After `mapping_first`, generators and discriminators see it."""
         return batch
 
     def corrupt(self, batch: Batch) -> Batch:

@@ -24,7 +24,15 @@ def summarise_run(results: Mapping[str, Any], folder: Path) -> str:
     how = f"Method {results['method']}, seed {results['seed']}{kept}."
     places = [f"Report: {folder / 'report.html'}", f"Model: {folder / 'model'}"]
     return "\n".join(
-        [*lines, "", *results.get("verdict", [how]), *_claim(results), *results["notes"], *places]
+        [
+            *lines,
+            "",
+            *results.get("verdict", [how]),
+            *_claim(results),
+            *_learned(results),
+            *results["notes"],
+            *places,
+        ]
     )
 
 
@@ -35,6 +43,11 @@ def _columns(corner: str, header: Sequence[str], rows: Mapping[str, Sequence[flo
         *((name, [f"{value:.2f}" for value in values]) for name, values in rows.items()),
     ]
     return ["  ".join([name.ljust(width), *map(str.rjust, line, sizes)]) for name, line in cells]
+
+
+def _learned(results: Mapping[str, Any]) -> list[str]:
+    found = results.get("learned")
+    return [f"What the generator learned of the target: {' '.join(found)}"] if found else []
 
 
 def _claim(record: Mapping[str, Any]) -> list[str]:

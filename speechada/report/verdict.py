@@ -122,9 +122,10 @@ def _withheld(change: _Difference, runs: Sequence[Mapping[str, Any]], sentences:
 
 
 def ranked(comparison: Mapping[str, Any]) -> list[Row]:
-    """The rows, best first."""
+    """The rows, best first. A ceiling is no contender."""
     split, metric = comparison["judged_on"], Metric(comparison["metric"])
-    return sorted(comparison["rows"], key=lambda row: -metric.gain(row["after"][split]) if split else 0)
+    rows = [row for row in comparison["rows"] if not row.get("ceiling")] or comparison["rows"]
+    return sorted(rows, key=lambda row: -metric.gain(row["after"][split]) if split else 0)
 
 
 def comparison_verdict(

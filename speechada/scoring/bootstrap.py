@@ -22,10 +22,14 @@ class Interval(NamedTuple):
     high: float
 
 
-def paired_interval(first: Runs, second: Runs, seed: int = 0) -> Interval:
+def paired_interval(
+    first: Runs, second: Runs, seed: int = 0, within: Mapping[str, str] | None = None
+) -> Interval:
     """Compare two systems' error rates, each a mean over its runs. Negative means the first is better.
 
     One speaker's utterances are not independent, so whole speakers are drawn, the same for every run.
+    With too few speakers for that, the runs can list utterances, which are drawn `within` their speakers.
+    The interval then says nothing of other speakers.
     """
     if not first or not second:
         raise InputError("an interval needs at least one run of each system")
@@ -51,8 +55,10 @@ def paired_interval(first: Runs, second: Runs, seed: int = 0) -> Interval:
     count = len(speakers)
     rows = max(1, _DRAWS_AT_ONCE // count)
     resampled = []
+    names = np.array([within[speaker] if within else "" for speaker in speakers])
+    groups = [np.flatnonzero(names == name) for name in np.unique(names)]
     for done in range(0, RESAMPLES, rows):
-        draws = random.integers(count, size=(min(rows, RESAMPLES - done), count))
+        draws = np.hstack([random.choice(each, (min(rows, RESAMPLES - done), len(each))) for each in groups])
         resampled.append(differences(np.array([np.bincount(draw, minlength=count) for draw in draws])))
     low, high = np.percentile(np.concatenate(resampled), [2.5, 97.5])
     return Interval(float(differences(np.ones((1, count)))[0]), float(low), float(high))

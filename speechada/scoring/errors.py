@@ -86,6 +86,9 @@ class Score(Counts):
         totals = {speaker: total(group) for speaker, group in self.speakers().items()}
         return {speaker: (counts.errors, counts.reference_length) for speaker, counts in totals.items()}
 
+    def by_utterance(self) -> dict[str, tuple[int, int]]:
+        return {name: (each.errors, each.reference_length) for name, each in self.alignments.items()}
+
     def confusions(self) -> Counter[Pair]:
         """How often each error was made. Correct tokens are left out."""
         return Counter(

@@ -83,6 +83,10 @@ class Method(nn.Module, ABC):
         """Those that sit this update out. No loss of the update may reach their weights."""
         return set()
 
+    def lr_scale(self, optimizer: str, step: int) -> float:
+        """The share of its peak rate that an optimiser has in this update."""
+        return self.schedule.lr_scale(step)
+
     def result(self) -> nn.Module:
         """The task model that is validated and handed back."""
         return self.model if self.averaged is None else self.averaged

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from torch import Tensor, nn
 
+from speechada.errors import InputError
 from speechada.training.batch import Batch, Label
 
 Domain = Literal["source", "target"]
@@ -47,7 +48,7 @@ class Task(ABC):
         """Maps to the target and back, from `(inputs, lengths)` to the same shape. They may share weights.
 
         A `plain` one starts at random and a `residual` one as the identity. A `warped` one is residual,
-        and can also move things further than its kernels reach.
+        and can also move things further than its kernels reach. A task may have further kinds.
         """
 
     @abstractmethod
@@ -84,3 +85,8 @@ class Task(ABC):
     def corrupt(self, batch: Batch) -> Batch:
         """Augmentation that only a task model in training sees. It keeps lengths and positions."""
         return batch
+
+
+def check_generators(kind: str, owner: str, *known: str) -> None:
+    if kind not in known:
+        raise InputError(f"method.generators is {kind}, but for {owner} must be one of {', '.join(known)}.")

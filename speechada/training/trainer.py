@@ -143,6 +143,7 @@ class Trainer:
         return state
 
     def on_fit_start(self) -> None:
+        self._clock = time.perf_counter(), time.process_time()
         if self._checkpoint.exists():
             saved = load_checkpoint(self._checkpoint)
             self.method.load_state_dict(saved["method"])
@@ -157,7 +158,6 @@ class Trainer:
             self.method.eval().on_fit_start(self.sampler.batches(step, 0, 1, device) for step in steps)
         self.workplace.processes.wait()
         self.method.train()
-        self._clock = time.perf_counter(), time.process_time()
 
     def fit_batch(self) -> None:
         """Make one update, from every share of the step's batches."""
@@ -230,7 +230,7 @@ class Trainer:
         norms = {}
         for name, optimizer in active.items():
             for group, peak in zip(optimizer.param_groups, self._peak_rates[name], strict=True):
-                group["lr"] = peak * self.schedule.lr_scale(step)
+                group["lr"] = peak * self.method.lr_scale(name, step)
             self.scaler.unscale_(optimizer)
             limit = self.schedule.clip or torch.inf
             norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit)

@@ -44,7 +44,7 @@ def test_the_command_says_its_plan_and_hands_back_the_best_on_dev(tiny_splits, t
     assert "20 steps of supervised acal" in progress and "takes about" in progress
     results = json.loads((tmp_path / "run/results.json").read_text())
     rates = results["candidates"]
-    assert set(rates) == {"acal", "pooled_vtlp", "source_only"}
+    assert set(rates) == {"acal", "pooled_vtlp", "pooled_multi_condition", "source_only"}
     assert results["after"]["target_dev"] == rates[results["method"]] == min(rates.values())
     assert f"Kept {results['method']}" in printed
     winner = tiny.weights_of(tmp_path / "run/runs" / results["method"] / "seed_0/model")
@@ -68,7 +68,8 @@ def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, 
     results = speechada.adapt(*corpora(tmp_path, tiny_splits), tmp_path / "run", settings=settings)
     assert results["method"] == "source_only" and "did not help" in results["claim"]["headline"]
     losers = {row["name"]: row["after"]["target_test"] for row in results["compared"]}
-    assert list(losers) == ["acal", "pooled_vtlp", "source_only"] and losers["acal"] > losers["source_only"]
+    assert list(losers) == ["acal", "pooled_vtlp", "pooled_multi_condition", "source_only"]
+    assert losers["acal"] > losers["source_only"]
     for shown in (summarise_run(results, tmp_path), (tmp_path / "run/report.html").read_text()):
         assert all(name in shown and f"{rate:.2f}" in shown for name, rate in losers.items())
     kept = tiny.weights_of(tmp_path / "run/model")["model.safetensors"]

@@ -186,6 +186,10 @@ def test_a_run_without_target_labels_is_the_same_whatever_they_say(settings, tin
 
 @pytest.mark.parametrize("method", choices(SpeechExperiment, "method"))
 def test_every_method_runs_on_it(method, settings, tmp_path):
+    if "multi_condition" in method:
+        with pytest.raises(speechada.InputError, match="need spectrograms"):
+            speechada.train("demo", settings | {"method": method})
+        return
     results = speechada.train("demo", settings | {"method": method, "metric": "CER", "precision": "bf16"})
     assert results["method"] == method and 0 < results["after"]["target_test"] < 1000
     if results["selected_steps"]:

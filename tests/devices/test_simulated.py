@@ -1,7 +1,6 @@
 """Every method with every family, on a GPU that is simulated."""
 
 from dataclasses import replace
-from functools import cache
 
 import pytest
 import torch
@@ -38,9 +37,12 @@ def families(tmp_path_factory):
         speech[f"data.{split}"] = manifest(folder / f"{split}.csv", clips)
     speech |= {"adapt.batch_size": 2, "adapt.target_batch_size": 4, "augment.source_warp": [0.9, 1.1]}
     whisper = speech | {"source_model": write_whisper(folder / "whisper"), "language": "en", "model.rank": 2}
+    whisper["augment.conditions"] = 0.5
+    # Four steps, so that acal's first is one in which only the mapping learns.
+    resnet = speech | tiny.NETWORKS | {"augment.conditions": 0.5, "adapt.steps": 4}
     digits = {"data_folder": image_sets.write_all(folder / "images"), "classes": [0, 1]}
     return {
-        "resnet": ("demo", speech | tiny.NETWORKS),
+        "resnet": ("demo", resnet),
         "wav2vec2": ("demo", speech | {"source_model": write_model(folder / "wav2vec2"), "model.rank": 2}),
         "whisper": ("demo", whisper),
         "whisper_ctc": ("demo", whisper | {"model.head": "ctc"}),
@@ -48,10 +50,13 @@ def families(tmp_path_factory):
     }
 
 
-@cache
-def methods_of(recipe):
-    names = choices(SpeechExperiment if recipe == "demo" else ImageExperiment, "method")
-    return [load_config(find_recipe(recipe), {"method": name, "data_folder": "."}).method for name in names]
+def methods_of(family, recipe, settings):
+    """The multi-condition baselines are methods that are here already, with `augment.conditions`."""
+    names = choices(ImageExperiment if family == "images" else SpeechExperiment, "method")
+    refused = ("multi_condition", "adda") if family == "whisper" else ("multi_condition",)
+    for name in names:
+        if not any(part in name for part in refused):
+            yield load_config(find_recipe(recipe), settings | {"method": name}).method
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -62,12 +67,11 @@ def test_every_method_makes_its_updates_on_the_device(family, families, monkeypa
     config = load_config(find_recipe(recipe), settings | {"device": "cuda", "output_folder": tmp_path})
     with simulated("cuda"), _prepared(config) as (experiment, _):
         monkeypatch.setattr(experiment, "save", lambda *_: None)
-        for method in methods_of(recipe):
-            if not (family == "whisper" and method.NEEDS_POSITION_LOGITS):
-                run = Run(replace(config, method=method), experiment)
-                stage, models = run.stage("adapt"), run.adapt_from(experiment.task("source").new_model())
-                trained = stage.fit(method.build(stage.start(*models)), stage.data(method))
-                assert {each.device.type for each in trained.model.parameters()} == {"cuda"}, method.name
+        for method in methods_of(family, recipe, settings):
+            run = Run(replace(config, method=method), experiment)
+            stage, models = run.stage("adapt"), run.adapt_from(experiment.task("source").new_model())
+            trained = stage.fit(method.build(stage.start(*models)), stage.data(method))
+            assert {each.device.type for each in trained.model.parameters()} == {"cuda"}, method.name
     assert "init_optimizers leaves it out" not in caplog.text
 
 
@@ -118,7 +122,7 @@ def test_the_scaler_and_the_search_for_warps_run_on_the_device(precision, famili
     more = {"device": "cuda", "precision": precision, "decoding.warps": [0.9, 1.1], "output_folder": tmp_path}
     with simulated("cuda"):
         speechada.train(recipe, settings | more)
-    assert torch.load(tmp_path / "checkpoints/adapt.pt")["scaler"]["_growth_tracker"] == 2
+    assert torch.load(tmp_path / "checkpoints/adapt.pt")["scaler"]["_growth_tracker"] == 4
 
 
 def test_one_tensor_that_is_left_on_the_cpu_is_caught(families, monkeypatch, tmp_path):

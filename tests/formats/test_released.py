@@ -16,6 +16,8 @@ from safetensors.torch import load_file
 import speechada
 from speechada.corpora.manifest import write_manifest
 from speechada.corpora.synthetic import prepare_synthetic
+from speechada.experiment.compose import load_config
+from speechada.experiment.recipes import find_recipe
 from speechada.experiment.results import read_results
 from tests import tiny
 
@@ -73,3 +75,25 @@ def test_a_finished_run_stays_finished_and_a_killed_one_ends_as_it_would_have(fa
     # Adam makes a full step of a gradient that is only rounding, so a few weights may differ by processor.
     close = torch.cat([((ours[name] - value).abs() < 1e-3).flatten() for name, value in theirs.items()])
     assert ours.keys() == theirs.keys() and close.float().mean() > 0.99
+
+
+def test_the_command_that_began_a_run_resumes_it_with_its_own_acal(release, cli):
+    """Today's `acal` has another generator, and today's recipe could have another schedule."""
+    killed = release / "bigru_killed"
+    (killed / "inputs.json").unlink()
+    sizes = {"data_folder": release / "corpus", "synthetic.speakers": 3, "synthetic.utterances": 3}
+    words = tiny.words(tiny.RUN | sizes | {"adapt.steps": 4, "output_folder": killed})
+    status, _, error = cli("train", "demo", *words, "method.confidence=0.5")
+    assert status == 2 and "method.confidence: 0.8 -> 0.5" in error and "generators" not in error
+    status, _, log = cli("train", "demo", *words)
+    assert status == 0 and "adapt: resuming after step 2 of 4" in log and "earlier release" in log, log
+    assert json.loads((killed / "model/model.json").read_text())["generators"]["source_to_target"] == "warped"
+    assert cli("train", "demo", *words)[0] == 0
+
+
+def test_a_stored_config_means_the_same_method_in_a_new_folder(release, tmp_path):
+    method = load_config(release / "bigru_killed/config.yaml", {"output_folder": tmp_path / "new"}).method
+    assert (
+        replace(method, name="acal_warped")
+        == load_config(find_recipe("demo"), {"method": "acal_warped"}).method
+    )

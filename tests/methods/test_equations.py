@@ -174,8 +174,8 @@ def test_cycada(name):
 
 @pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize("step", [600, 601])
-def test_acal(labels, step):
-    m = build("acal", confidence=0, generator_every=2, target_weight=0.5)
+def test_acal_warped(labels, step):
+    m = build("acal_warped", confidence=0, generator_every=2, target_weight=0.5)
     target = tiny.dataset("target", [19, 24], LABELS[labels])
     x_s, y_s, x_t = SOURCE.inputs, SOURCE.labels, target.inputs
     y_t = [y or guess(m.averaged, x) for x, y in zip(x_t, target.labels, strict=True)]
@@ -226,3 +226,58 @@ def test_self_training_learns_only_from_confident_guesses():
     }
     assert kept.count(None) == 1
     check(m, target, losses, {"model": sum(losses.values())}, step=600)
+
+
+def test_while_the_mapping_goes_first_the_task_models_only_judge_it():
+    m, target = build("acal_paper", mapping_first=0.5), tiny.dataset("target", [19, 24], False)
+    losses = only(acal_losses(m, target), *adversarial(m, target), "cycle/source", "m_t/mapped_source")
+    objectives = objectives_of(losses)
+    check(m, target, losses, objectives | {"model": None, "source_model": None}, step=499)
+    assert m.idle_optimizers(499) == {"model", "source_model"} and not m.idle_optimizers(500)
+    assert m.lr_scale("model", 500) == 1 / 25 and m.lr_scale("model", 524) == 1 > m.lr_scale(
+        "generators", 524
+    )
+
+
+def test_the_gradient_penalty_is_the_squared_slope_at_real_items():
+    m, target = build("s2t", gradient_penalty=100), tiny.dataset("target", [19, 24])
+    losses = only(acal_losses(m, target), "d_t", "g_st/adversarial", "m_t/target", "m_t/mapped_source")
+    for x in target.inputs:
+        shown = x.repeat(1, tiny.CROP)[None, :, : tiny.CROP].requires_grad_()
+        (slope,) = torch.autograd.grad(m.d_t(shown).mean(), shown, create_graph=True)
+        losses["d_t"] = losses["d_t"] + 100 * slope.square().sum() / 2
+    check(m, target, losses, objectives_of(losses))
+
+
+@pytest.mark.parametrize("labels", LABELS)
+def test_acal_then_teaches_m_t_each_source_item_once_and_leaves_the_mapping_alone(labels, monkeypatch):
+    m, target = (
+        build("acal", confidence=0, mapped_share=0.5),
+        tiny.dataset("target", [19, 24], LABELS[labels]),
+    )
+    monkeypatch.setattr(m.g_st, "lesson", lambda batch, _: batch.holding(-batch.inputs))
+    is_mapped = [stream.random() < 0.5 for stream in tiny.batch(SOURCE).streams]
+    assert len(set(is_mapped)) == 2
+    y_t = [y or guess(m.averaged, x) for x, y in zip(target.inputs, target.labels, strict=True)]
+
+    def labels_of(side):
+        return [y if own == side else None for y, own in zip(SOURCE.labels, is_mapped, strict=True)]
+
+    losses = {
+        "m_t/mapped_source": l_task(m.model, [-x for x in SOURCE.inputs], labels_of(True)),
+        "m_t/unmapped_source": l_task(m.model, SOURCE.inputs, labels_of(False)),
+        "m_t/target": 0.5 * l_task(m.model, target.inputs, y_t),
+    }
+    check(m, target, losses, {"model": sum(losses.values())}, step=600)
+
+
+@pytest.mark.parametrize("step", [0, 600])
+def test_acals_draws_belong_to_the_items_so_a_divided_batch_has_the_same_losses(step):
+    m, target = build("acal"), tiny.dataset("target", [19, 24])
+    sampler = Sampler({"source": (SOURCE, range(3), 3), "target": (target, range(2), 2)}, "seed")
+
+    def total(shares):
+        batches = (sampler.batches(step, share, shares, torch.device("cpu")) for share in range(shares))
+        return sum(sum(m.compute_objectives(each, step).values()) for each in batches).item()
+
+    assert total(2) == pytest.approx(total(1), rel=1e-5)

@@ -64,3 +64,11 @@ def test_memory_does_not_grow_with_speakers_times_resamples(monkeypatch):
 def test_what_has_no_interval_is_refused(first, second, message):
     with pytest.raises(InputError, match=message):
         paired_interval(first, second)
+
+
+def test_utterances_drawn_within_speakers_keep_each_speakers_share():
+    within = {f"{speaker}{take}": speaker for speaker in "ab" for take in range(20)}
+    first = {name: (int(speaker == "a"), 1) for name, speaker in within.items()}
+    second = dict.fromkeys(within, (0, 1))
+    assert paired_interval([first], [second], within=within) == (50, 50, 50)
+    assert paired_interval([first], [second]).low < 40

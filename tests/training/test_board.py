@@ -23,7 +23,7 @@ def test_losses_have_the_papers_names_and_the_values_of_the_metrics(trained_run)
     run, _ = trained_run
     lines = [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
     lines = [line for line in lines if line["stage"] == "adapt"]
-    losses = [(line["step"], line["losses"]["m_t/mapped_source"]) for line in lines]
+    losses = [(line["step"], loss) for line in lines if (loss := line["losses"].get("m_t/mapped_source"))]
     scores = [(line["step"], line["scores"]["target_dev"]) for line in lines if line["scores"]]
     assert curve(run, "loss/L_task(M_T(G_ST(x_S)))") == losses != []
     assert curve(run, "score/target_dev") == scores != []

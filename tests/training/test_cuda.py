@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import speechada
-from speechada.methods.cycle import CycleConfig
+from speechada.methods.acal import CycleConfig
 from speechada.training.method import Start
 from speechada.training.settings import Schedule
 from tests import tiny

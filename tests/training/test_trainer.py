@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from speechada.errors import InputError, TrainingError
-from speechada.methods.cycle import CycleConfig
+from speechada.methods.acal import CycleConfig
 from speechada.methods.supervised import SupervisedConfig
 from speechada.training.checkpoints import load_checkpoint
 from speechada.training.hardware import Hardware, pick_device

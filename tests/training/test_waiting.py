@@ -1,5 +1,7 @@
 """A step must not read its own results, since on a GPU each read waits for all the work before it."""
 
+from contextlib import nullcontext
+
 import pytest
 import torch
 
@@ -14,7 +16,8 @@ from tests import tiny
 @pytest.mark.parametrize("name", ["acal", "acal_paper", "cyclegan", "pooled", "improved_adda", "dann"])
 def test_a_labelled_step_runs_on_a_device_that_has_no_values_to_read(name, monkeypatch):
     monkeypatch.setattr(torch.nn.functional, "ctc_loss", lambda scores, *_, **__: scores.sum((0, 2)))
-    task = tiny.task(dropout=0.1, speed=[0.9, 1.1], warp=[0.9, 1.1], time_masks=1)
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # Meta tensors have none.
+    task = tiny.task(dropout=0.1, conditions=0.5, speed=[0.9, 1.1], warp=[0.9, 1.1], time_masks=1)
     config = load_config(find_recipe("demo"), {"method": name}).method
     method = config.build(Start(task, Schedule(), task.new_model(), task.new_model())).to("meta")
     batches = {domain: tiny.batch(tiny.dataset(domain, [13, 11]), "meta") for domain in ("source", "target")}

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, leaky_relu, pad, pixel_shuffle, pixel_unshuffle
 
-from vision_ext.geometry import moved
+from vision_ext.geometry import moved, transformed
 from vision_ext.networks.classifiers import ChannelsLast
 
 _LEAK = 0.2
@@ -18,9 +18,13 @@ _SEARCHED_LOGS = sorted((0.05 * step for step in range(-8, 9)), key=abs)
 
 
 class ImageGenerator(nn.Module):
-    """A U-Net. A `residual` one starts as the identity, and a `warped` one also zooms and shifts."""
+    """A U-Net. All but a `plain` one start as the identity.
+
+    A `warped` one first zooms and shifts, and an `affine` one also slants and turns, as it reads each image.
+    """
 
     sign: Tensor
+    placement: nn.Module
 
     def __init__(self, channels: int, width: int, kind: str) -> None:
         super().__init__()
@@ -40,6 +44,8 @@ class ImageGenerator(nn.Module):
             for parameter in self.placement.parameters():
                 nn.init.zeros_(parameter)
             self.register_buffer("sign", torch.ones(1))
+        if kind == "affine":
+            self.placement = _placement(channels, width)
 
     def undo_zoom_of(self, other: "ImageGenerator") -> None:
         self.log_zoom, self.sign = other.log_zoom, -other.sign
@@ -60,6 +66,9 @@ class ImageGenerator(nn.Module):
             own_zoom, shift = self.placement(glimpse - glimpse.mean(1, keepdim=True)).float().split(2, dim=1)
             log_zoom = self.sign * _ZOOM_GAIN * self.log_zoom + own_zoom
             images = moved(images, log_zoom, shift, shift.new_zeros(len(images)))
+        if self.kind == "affine":
+            change = self.placement(images).float().view(-1, 2, 3)
+            images = transformed(images, torch.eye(2, 3, device=images.device) + change)
         folded = self.layout(pixel_unshuffle(pad(2 * images - 1, (0, -size % 4, 0, -size % 4)), 2))
         near = leaky_relu(self.first(folded), _LEAK)
         far = leaky_relu(self.middle(leaky_relu(self.down(near), _LEAK)), _LEAK)
@@ -67,6 +76,16 @@ class ImageGenerator(nn.Module):
         made = pixel_shuffle(self.last(both), 2)[..., :size, :size].float()
         # Real images have many pixels at exactly 0, which a sigmoid cannot reach and a discriminator sees.
         return (made + (0.5 if self.kind == "plain" else images)).clamp(0, 1)
+
+
+def _placement(channels: int, width: int) -> nn.Module:
+    """A spatial transformer's localiser: from an image to its affine map less the identity, `[batch, 6]`."""
+    seeing = nn.AdaptiveAvgPool2d(2 * _GLIMPSE), nn.Conv2d(channels, width, 5, 2, 2), nn.LeakyReLU(_LEAK)
+    hidden = nn.Flatten(), nn.Linear(width * _GLIMPSE**2, 2 * width), nn.LeakyReLU(_LEAK)
+    last = nn.Linear(2 * width, 6)
+    for parameter in last.parameters():
+        nn.init.zeros_(parameter)
+    return nn.Sequential(*seeing, *hidden, last)
 
 
 class ImageDiscriminator(nn.Sequential):
@@ -81,7 +100,7 @@ class ImageDiscriminator(nn.Sequential):
 
 
 class FeatureGenerator(nn.Module):
-    """For a backbone's features, `[batch, features]`. They have no geometry, so `warped` is `residual`."""
+    """For a backbone's features, `[batch, features]`. They have no geometry, so only `plain` differs."""
 
     def __init__(self, features: int, width: int, kind: str) -> None:
         super().__init__()

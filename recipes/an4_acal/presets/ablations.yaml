@@ -1,10 +1,10 @@
-# Each row undoes one change, at a quarter of ACAL's schedule. docs/methods.md explains the changes.
-title: AN4, what each part of ACAL is worth
-method: acal
+# Each row undoes one change, at a quarter of acal_warped's schedule. docs/methods.md explains the changes.
+title: AN4, what each part of acal_warped is worth
+method: acal_warped
 adapt.steps: 600
 
 rows:
-  whole: {label: acal}
+  whole: {label: acal_warped}
   identity: {label: Generators fixed at the identity, method.generator_lr: 0, method.search_start: false}
   searched_warp: {label: Generators fixed at the searched warp, method.generator_lr: 0}
   no_search: {label: No searched start, method.search_start: false}
@@ -18,7 +18,7 @@ rows:
   every_step: {label: The mapping learns in every step, method.generator_every: 1}
   no_averaging: {label: No weight averaging, adapt.averaging: 0}
   adamw: {label: AdamW in place of Muon, adapt.optimizer: adamw, adapt.lr: 3.0e-3}
-  whole_unlabelled: {label: "acal, no transcripts", target_labels: 0}
+  whole_unlabelled: {label: "acal_warped, no transcripts", target_labels: 0}
   identity_unlabelled:
     label: No transcripts, generators fixed at the identity
     target_labels: 0

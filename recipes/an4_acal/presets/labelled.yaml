@@ -7,5 +7,7 @@ rows:
   fine_tune: {method: fine_tune, seeds: 1}
   pooled: {method: pooled, seeds: 1}
   pooled_vtlp: {method: pooled_vtlp}
+  pooled_multi_condition: {method: pooled_multi_condition}
+  acal_warped: {method: acal_warped}
   acal_paper: {method: acal_paper, seeds: 1}
   acal: {method: acal}

@@ -6,12 +6,23 @@ from torch import Tensor, nn
 
 from speechada.asr.tasks.speech import SpeechTask
 from speechada.audio.augment import crop, factors_within
+from speechada.audio.conditions import (
+    HEARING_DRAWS,
+    RANDOM_DRAWS,
+    heard_under,
+    random_conditions,
+    time_mean,
+    with_mean,
+)
+from speechada.audio.spectrogram import SCALE
 from speechada.audio.warp import warp
 from speechada.models.discriminator import BandDiscriminators, DiscriminatorConfig
 from speechada.models.generator import Generator
 from speechada.models.unet import GeneratorConfig
 from speechada.training.batch import Batch
+from speechada.training.task import check_generators
 
+KINDS = "plain", "residual", "warped", "warp_only"
 _PERTURBING_WARP = [0.9, 1.1]
 
 
@@ -22,15 +33,19 @@ class SpectrogramTask(SpeechTask):
     """The frequency of each bin in Hz, `[freq]`."""
     generator: GeneratorConfig
     discriminator: DiscriminatorConfig
+    scale = SCALE
+    """What a neper of power is in the inputs."""
+    removes_mean = True
 
     def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        check_generators(kind, "this recogniser", *KINDS)
         there, back = (Generator(self.generator, self.centres, kind) for _ in range(2))
-        if kind == "warped":
+        if there.warps:
             back.undo_warp_of(there)
         return there, back
 
     def search_generator(self, generator: nn.Module, merit: Callable[[], float]) -> None:
-        if isinstance(generator, Generator) and generator.kind == "warped":
+        if isinstance(generator, Generator) and generator.warps:
             generator.search_warp(merit)
 
     def new_discriminator(self, bands: int) -> nn.Module:
@@ -46,3 +61,15 @@ class SpectrogramTask(SpeechTask):
         if limits == [1, 1]:
             return batch
         return batch.holding(warp(batch.inputs, factors_within(limits, batch.uniform()), self.centres))
+
+    def _in_random_conditions(self, batch: Batch) -> Batch:
+        if not self.augment.conditions:
+            return batch
+        x, lengths = batch.inputs, batch.lengths
+        conditions = random_conditions(batch.uniform(RANDOM_DRAWS), self.centres, self.augment)
+        draws = batch.uniform(HEARING_DRAWS)
+        heard = self.scale * heard_under(x / self.scale, lengths, conditions, self.centres, draws)
+        if self.removes_mean:
+            heard = with_mean(heard, lengths, time_mean(x, lengths))
+        chosen = (batch.uniform() < self.augment.conditions).to(x.device, non_blocking=True)
+        return batch.holding(heard.where(chosen[..., None], x))

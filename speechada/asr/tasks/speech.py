@@ -29,7 +29,7 @@ class SpeechTask(Task):
             if self.most_frames:
                 lengths = lengths.clamp(max=self.most_frames)
             batch = replace(batch, inputs=stretch(batch.inputs, batch.lengths, lengths), lengths=lengths)
-        return batch
+        return self._in_random_conditions(batch) if domain == "source" else batch
 
     def corrupt(self, batch: Batch) -> Batch:
         batch = self._warped(batch, self.augment.warp)
@@ -44,4 +44,8 @@ class SpeechTask(Task):
 
     def _warped(self, batch: Batch, limits: list[float]) -> Batch:
         """Only a spectrogram has frequencies to scale."""
+        return batch
+
+    def _in_random_conditions(self, batch: Batch) -> Batch:
+        """And only a spectrogram has a power to add echo and noise to."""
         return batch

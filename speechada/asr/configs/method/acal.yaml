@@ -1,15 +1,21 @@
-# Our ACAL, tuned on AN4's dev speakers. docs/methods.md explains each change to the paper's.
+# Our ACAL, tuned on the dev speakers of four shifts. docs/methods.md explains each change to the paper's.
 defaults: [acal_paper, _self_]
 
-generators: warped
+generators: drawn
 search_start: true
-augmented: source_model
-pseudo_labels: teacher
-pseudo_labels_after: 0.2
-confidence: 0.8
-source_weight: 1
-target_weight: 0.3
+mapping_first: 0.25
+mapping_first_most: 250
+generator_every: 0
+generator_lr: 3.0e-4
+discriminator_lr: 2.0e-3
+gradient_penalty: 10
+views: 4
+cycles: none
+augmented: none
 source_model_lr: 0
-generator_lr: 1.0e-3
-discriminator_lr: 1.0e-3
-generator_every: 8
+mapped_share: 0.9
+broad_share: 0.2
+pseudo_labels: teacher
+pseudo_labels_after: 0.4
+confidence: 0.8
+target_weight: 0.5

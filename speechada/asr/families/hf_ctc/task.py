@@ -10,6 +10,7 @@ from speechada.asr.tasks.ctc import CtcTask
 from speechada.audio.augment import AugmentConfig, crop
 from speechada.training.batch import Batch, Label
 from speechada.training.padding import valid_mask
+from speechada.training.task import check_generators
 
 _CROP_FRAMES = 48
 _LEAK = 0.2
@@ -33,6 +34,7 @@ class HfCtcTask(CtcTask):
         return self.backbone.new_model(self.tokens)
 
     def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        check_generators(kind, "hidden frames", "plain", "residual", "warped")
         return FrameGenerator(*self._sizes, kind), FrameGenerator(*self._sizes, kind)
 
     def new_discriminator(self, bands: int) -> nn.Module:

@@ -17,6 +17,7 @@ from speechada.audio.augment import AugmentConfig
 from speechada.audio.inversion import apply_change, griffin_lim
 from speechada.audio.spectrogram import log_spectrogram
 from speechada.methods.logit_discriminator import wrapped
+from speechada.models.drawn_generator import DRAWN_KINDS, DrawnGenerator
 from speechada.models.generator import Generator
 from speechada.models.resnet_bigru import RecogniserConfig
 from speechada.parts.kinds import AcousticModel
@@ -80,7 +81,9 @@ class ResNetFamily(SpectrogramFamily[ResNetCard]):
         save_weights(network, folder / _WEIGHTS)
 
     def new_generator(self, card: ResNetCard, kind: str) -> nn.Module:
-        return Generator(card.model.generator, self.centres, kind)
+        return (DrawnGenerator if kind in DRAWN_KINDS else Generator)(
+            card.model.generator, self.centres, kind
+        )
 
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         return apply_change(samples, change, self._spectrogram)

@@ -8,14 +8,17 @@ import torch
 from torch import nn
 
 from speechada.asr.tasks.ctc import CtcTask
-from speechada.asr.tasks.spectrograms import SpectrogramTask
+from speechada.asr.tasks.spectrograms import KINDS, SpectrogramTask
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.spectrogram import SpectrogramConfig
 from speechada.errors import InputError
 from speechada.models.discriminator import DiscriminatorConfig
+from speechada.models.drawn_generator import DRAWN_KINDS, DrawnGenerator
+from speechada.models.generator import Generator
 from speechada.models.resnet_bigru import RecogniserConfig
 from speechada.models.unet import GeneratorConfig
 from speechada.parts.kinds import AcousticModel
+from speechada.training.task import check_generators
 
 
 @dataclass
@@ -46,3 +49,13 @@ class ResNetTask(CtcTask, SpectrogramTask):
                 f"The last layer of {self.model.recogniser.NAME} must be an nn.Linear called output."
             )
         return network
+
+    def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
+        check_generators(kind, "speech", *KINDS, *DRAWN_KINDS)
+        if kind not in DRAWN_KINDS:
+            return super().new_generators(kind)
+        # Echo and noise cannot be taken back, so the way home undoes only the warp.
+        there = DrawnGenerator(self.generator, self.centres, kind)
+        back = Generator(self.generator, self.centres, "warp_only" if kind == "drawn" else "warped")
+        back.undo_warp_of(there)
+        return there, back

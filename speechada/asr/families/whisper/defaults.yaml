@@ -39,6 +39,22 @@ per_method:
     method.stability: 0.6
     method.pseudo_labels_after: 0.3
   self_training_vtlp: *guessing
-  acal: {method.target_weight: 1, method.confidence: 0.6, method.source_weight: 0}
+  self_training_multi_condition: *guessing
+  acal: &one_mapping  # The drawn generator is for recognisers from scratch, so this is acal_warped.
+    method.generators: warped
+    method.mapping_first: 0
+    method.generator_every: 8
+    method.generator_lr: 1.0e-3
+    method.discriminator_lr: 1.0e-3
+    method.gradient_penalty: 0
+    method.views: 1
+    method.cycles: both
+    method.augmented: source_model
+    method.mapped_share: 1
+    method.pseudo_labels_after: 0.2
+    method.target_weight: 1
+    method.confidence: 0.6
+    method.source_weight: 0
+  acal_warped: *one_mapping
 
 checkpoint_every: 50

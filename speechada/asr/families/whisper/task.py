@@ -1,5 +1,6 @@
 """Whisper as a Task, with its decoder or with a CTC head."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import cast
@@ -23,6 +24,7 @@ _EXAMPLES = 16
 
 class WhisperTask(SpectrogramTask):
     most_frames = FRAMES
+    scale, removes_mean = 1 / (4 * math.log(10)), False
 
     def __init__(
         self,

@@ -1,0 +1,149 @@
+"""A generator that has learned a distribution of voices, rooms and lines, and draws one for each clip.
+
+It has a few dozen weights, so minutes of speech are enough to fit it, and each has a meaning.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from speechada.audio.augment import AugmentConfig, factors_within
+from speechada.audio.conditions import (
+    HEARING_DRAWS,
+    RANDOM_DRAWS,
+    Conditions,
+    across_bins,
+    heard_under,
+    live_band,
+    random_conditions,
+    time_mean,
+    with_mean,
+)
+from speechada.audio.spectrogram import SCALE
+from speechada.audio.warp import warp
+from speechada.models.generator import Generator
+from speechada.models.unet import GeneratorConfig
+from speechada.training.batch import Batch
+from speechada.training.drawing import Drawing
+
+
+class _Quantity(NamedTuple):
+    """Normally distributed. Adam moves every weight by about its rate, so `gain` sets how far it can go."""
+
+    start: float
+    gain: float
+    least_spread: float
+    """A discriminator would narrow the spread to the few speakers that it has heard."""
+    size: int = 1
+
+
+DRAWN_KINDS = "drawn", "drawn_unet"
+_QUANTITIES = {
+    "log_warp": _Quantity(0, 0, 0.04),  # Its mean is the warp of `Generator`, which G_TS shares.
+    "log_echo_seconds": _Quantity(math.log(0.3), 50, 0.3),
+    "echo_db": _Quantity(-12, 1000, 4),
+    "noise_db": _Quantity(-25, 1000, 4),
+    "colour_db": _Quantity(0, 1500, 2, size=13),
+}
+CLEAN_ECHO_DB, CLEAN_NOISE_DB = -12, -30
+"""Fits between recordings of one kind stay below these."""
+_SPREAD_GAIN = 50
+_LESSON_SPREAD = 1.5
+_LESSON_STRENGTH = 0.2, 1.25
+"""Of the warp. A recogniser does best when it also hears the voices that lie between the two groups."""
+_BROAD_WARP = [0.9, 1.2]
+_ENVELOPE_HZ = 110
+
+
+class DrawnGenerator(Generator, Drawing):
+    """`kind` is `drawn`, or `drawn_unet`, which ends in a residual U-Net for whatever else differs."""
+
+    band: Tensor
+    """`[freq]`: where the target's recordings hold any sound."""
+    envelope: Tensor
+
+    def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
+        super().__init__(config, centres, kind)
+        self._bins = centres  # Stays on the CPU.
+        learned = {name: each for name, each in _QUANTITIES.items() if each.gain}
+        self.means = nn.ParameterDict({name: torch.zeros(1, each.size) for name, each in learned.items()})
+        self.spreads = nn.ParameterDict({name: torch.zeros(1, 1) for name in _QUANTITIES})
+        self.register_buffer("band", torch.ones(len(centres)))
+        near = (-0.5 * ((centres[:, None] - centres) / _ENVELOPE_HZ).square()).clamp(min=-30).exp()
+        near = near * torch.gradient(centres)[0]
+        self.register_buffer("envelope", near / near.sum(1, keepdim=True), persistent=False)
+
+    def measure(self, target: Batch) -> None:
+        self.band.copy_(live_band(target.inputs, target.lengths, self._bins))
+
+    def hears_a_channel(self) -> Tensor:
+        _, echo_db, noise_db, band = self.typical()
+        return (echo_db.max() > CLEAN_ECHO_DB) | (noise_db.median() > CLEAN_NOISE_DB) | (band.min() < 0.5)
+
+    def mean(self, name: str) -> Tensor:
+        """`[1, size]`."""
+        quantity = _QUANTITIES[name]
+        return quantity.start + quantity.gain * self.means[name]
+
+    def typical(self) -> Conditions:
+        return self._conditions(self.mean)
+
+    def forward(self, spectrograms: Tensor, lengths: Tensor) -> Tensor:
+        draws = torch.zeros(len(spectrograms), HEARING_DRAWS)
+        return self._applied(spectrograms, lengths, self.factors(), self.typical(), draws)
+
+    def draw(self, batch: Batch) -> Batch:
+        # The discriminator's estimate of the warp strays by 8%, and a recogniser's does not. So the mean
+        # learns only through G_TS, which M_S listens to.
+        factors = self.factors().detach() * self._offset("log_warp", batch, 1.0).exp()
+        conditions = self._conditions(lambda name: self._drawn(name, batch, 1.0))
+        draws = batch.uniform(HEARING_DRAWS)
+        return batch.holding(self._applied(batch.inputs, batch.lengths, factors, conditions, draws))
+
+    def lesson(self, batch: Batch, broad_share: float) -> Batch:
+        device = batch.inputs.device
+        chance, strength, blind_warp = batch.uniform(3).to(device, non_blocking=True).split(1, dim=1)
+        low, high = _LESSON_STRENGTH
+        factors = (
+            self.factors() ** (low + (high - low) * strength) * self._offset("log_warp", batch, 1.0).exp()
+        )
+        learned = self._conditions(lambda name: self._drawn(name, batch, _LESSON_SPREAD))
+        blind = random_conditions(batch.uniform(RANDOM_DRAWS), self._bins, AugmentConfig())
+        *blind_room, blind_band = (each.to(device, non_blocking=True) for each in blind)
+        # The band was measured, so even a blind draw stays inside it.
+        pairs = zip((*blind_room, blind_band * self.band), learned, strict=True)
+        # Where the target is as clean as the source, a blind room and line would only cost time.
+        is_blind = (chance < broad_share) & self.hears_a_channel()
+        conditions = Conditions(*(torch.where(is_blind, *pair) for pair in pairs))
+        factors = torch.where(chance < broad_share, factors_within(_BROAD_WARP, blind_warp), factors)
+        draws = batch.uniform(HEARING_DRAWS)
+        return batch.holding(self._applied(batch.inputs, batch.lengths, factors, conditions, draws))
+
+    def as_judged(self, batch: Batch) -> Batch:
+        """Without the harmonics. They follow the pitch, which no draw changes."""
+        return batch.holding((self.envelope @ batch.inputs).float())
+
+    def _offset(self, name: str, batch: Batch, width: float) -> Tensor:
+        """A draw's distance from the mean, `[batch, size]`."""
+        quantity = _QUANTITIES[name]
+        normal = math.sqrt(2) * (2 * batch.uniform(quantity.size) - 1).clamp(-0.99, 0.99).erfinv()
+        spread = quantity.least_spread * (1 + nn.functional.softplus(_SPREAD_GAIN * self.spreads[name] - 2))
+        return width * spread * normal.to(batch.inputs.device, non_blocking=True)
+
+    def _drawn(self, name: str, batch: Batch, width: float) -> Tensor:
+        return self.mean(name) + self._offset(name, batch, width)
+
+    def _conditions(self, value: Callable[[str], Tensor]) -> Conditions:
+        noise = value("noise_db") + across_bins(value("colour_db"), len(self._bins))
+        seconds = value("log_echo_seconds").clamp(-4, 1).exp()
+        return Conditions(seconds, value("echo_db").clamp(max=30), noise.clamp(max=40), self.band[None])
+
+    def _applied(
+        self, spectrograms: Tensor, lengths: Tensor, factors: Tensor, conditions: Conditions, draws: Tensor
+    ) -> Tensor:
+        warped = warp(spectrograms, factors, self.centres)
+        heard = SCALE * heard_under(warped / SCALE, lengths, conditions, self._bins, draws)
+        return self.refined(with_mean(heard, lengths, time_mean(warped, lengths)), lengths)
