@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -97,7 +98,11 @@ class SpeechExperiment(Experiment):
         if role == "source" or not self.config.trains:
             return self.family.task(card, AugmentConfig(), [])
         labels = [*self.training_set("source", role).labels, *self.training_set("target", role).labels]
-        task = self.family.task(card, self.config.augment, list(filter(None, labels)))
+        task = self.family.task(
+            replace(card, spectrum_shift=self._spectrum_shift),
+            self.config.augment,
+            list(filter(None, labels)),
+        )
         if not self._steps:
             return task
         domains: list[Domain] = ["source", "target"] if "source_train" in self.splits else ["target"]
@@ -147,7 +152,7 @@ class SpeechExperiment(Experiment):
         return self.family.load(self.cards["source"])
 
     def save(self, model: nn.Module, mappings: Mapping[str, nn.Module], folder: Path, role: Role) -> None:
-        card = replace(self.cards[role], spectrum_shift=self._spectrum_shift() if mappings else [])
+        card = replace(self.cards[role], spectrum_shift=self._spectrum_shift if mappings else [])
         if role == "source" or not self.config.merge_adapters:
             card = self.family.in_adapters(card)
         save_model(folder, self.family, card, model, mappings, self.lexicon)
@@ -162,7 +167,7 @@ class SpeechExperiment(Experiment):
             utterances = (self.splits.get(f"{domain}_dev") or self.splits[f"{domain}_train"]).utterances
             near = sorted(utterances, key=lambda each: abs(each.duration - _EXAMPLE_SECONDS))[:2]
             examples[domain] = list(self._still_heard(domain, near))
-        card = replace(self.cards["adapted"], spectrum_shift=self._spectrum_shift())
+        card = replace(self.cards["adapted"], spectrum_shift=self._spectrum_shift)
         illustrate(folder, self.family, card, mappings, examples)
 
     def clips(self, split: str, ids: Sequence[str]) -> dict[str, Clip]:
@@ -221,9 +226,10 @@ class SpeechExperiment(Experiment):
         found = dict(chain.from_iterable(processes.gather(list(zip(mine, written, strict=True)))))
         return [found[item] for item in items]
 
+    @cached_property
     def _spectrum_shift(self) -> list[float]:
         """A pretrained model hears the mean spectrum, so its generators learn this themselves."""
-        if self.config.pretrained:
+        if self.config.pretrained or "source_train" not in self.splits:
             return []
 
         def mean(features: Features) -> torch.Tensor:

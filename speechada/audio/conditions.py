@@ -42,6 +42,8 @@ class Conditions(NamedTuple):
     """`[batch, freq]`: against the speech's mean power in a typical bin."""
     band: Tensor
     """`[batch, freq]`: 1 where sound gets through, and 0 where the recording holds nothing."""
+    filtered: Tensor
+    """`[batch, freq]`: true where a bin's own sound is lost under what the loud bins spill into it."""
 
 
 def random_conditions(draws: Tensor, centres: Tensor, config: AugmentConfig) -> Conditions:
@@ -58,6 +60,7 @@ def random_conditions(draws: Tensor, centres: Tensor, config: AugmentConfig) -> 
         echo_db=torch.where(has["echo"], _within(_ECHO_DB, echo), INAUDIBLE_DB),
         noise_db=(torch.where(has["noise"], noise, INAUDIBLE_DB) + sunk).clamp(max=30),
         band=torch.where(has["low_pass"], passed, 1.0),
+        filtered=torch.zeros_like(passed, dtype=torch.bool),
     )
 
 
@@ -66,7 +69,7 @@ def heard_under(
 ) -> Tensor:
     """`[batch, freq, time]`, in nepers, to the same. Padding comes out as zero. `centres` is on the CPU."""
     device, frames = log_power.device, log_power.shape[-1]
-    seconds, echo_db, noise_db, band = (each.to(device, non_blocking=True) for each in conditions)
+    seconds, echo_db, noise_db, band, filtered = (each.to(device, non_blocking=True) for each in conditions)
     valid = valid_mask(lengths, frames, device)[:, None]
     with torch.autocast(device.type, enabled=False):
         peak = log_power.detach().masked_fill(~valid, -math.inf).amax((1, 2), keepdim=True)
@@ -74,6 +77,9 @@ def heard_under(
         echo = _echo(direct, seconds) * (NEPERS * echo_db[..., None]).exp() * valid
         level = time_mean(direct + echo, lengths).clamp(min=1e-18).log().mean(1, keepdim=True)
         noise = (level + NEPERS * noise_db.clamp(min=INAUDIBLE_DB)[..., None]).exp()
+        # Quantisation, a codec and the window's side lobes all spill in proportion to a frame's power.
+        direct, echo = direct * ~filtered[..., None], echo * ~filtered[..., None]
+        noise = noise + filtered[..., None] * ((direct + echo) * band[..., None]).mean(1, keepdim=True)
         total = (direct + echo + noise).clamp(min=1e-18)
         # Echo and noise meet the direct sound with random phases. The sum flickers in the measure that it is
         # not direct: this is the variance of a Rice distribution.

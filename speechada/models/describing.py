@@ -21,8 +21,8 @@ def described(generator: nn.Module) -> list[str]:
         return []
     found = _voice(generator.factors().mean().item())
     if isinstance(generator, DrawnGenerator):
-        seconds, echo_db, noise_db, band = (each[0].cpu() for each in generator.typical())
-        found += _line(generator.centres.cpu(), band > 0.5, noise_db)
+        seconds, echo_db, noise_db, band, filtered = (each[0].cpu() for each in generator.typical())
+        found += _line(generator.centres.cpu(), (band > 0.5) & ~filtered, noise_db)
         if echo_db > CLEAN_ECHO_DB:
             found.append(f"There is an echo of {seconds.item():.1f} s, {_beside(echo_db)} the direct sound.")
     return found or ["No difference of voice or channel stands out."]

@@ -4,7 +4,7 @@ It has a few dozen weights, so minutes of speech are enough to fit it, and each 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from speechada.audio.augment import AugmentConfig, factors_within
 from speechada.audio.conditions import (
     HEARING_DRAWS,
+    NEPERS,
     RANDOM_DRAWS,
     Conditions,
     across_bins,
@@ -50,6 +51,8 @@ _QUANTITIES = {
 }
 CLEAN_ECHO_DB, CLEAN_NOISE_DB = -12, -30
 """Fits between recordings of one kind stay below these."""
+_LOST_DB, _LOST_SPREAD_DB = -20, 10
+"""A bin that is turned down further than this has lost its own sound. Lessons vary the limit."""
 _SPREAD_GAIN = 50
 _LESSON_SPREAD = 1.5
 _LESSON_STRENGTH = 0.2, 1.25
@@ -63,10 +66,17 @@ class DrawnGenerator(Generator, Drawing):
 
     band: Tensor
     """`[freq]`: where the target's recordings hold any sound."""
+    filter_db: Tensor
+    """`[freq]`: the target's mean spectrum against the source's, at 0 in the middle of that band."""
     envelope: Tensor
 
-    def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
+    def __init__(
+        self, config: GeneratorConfig, centres: Tensor, kind: str, spectrum_shift: Sequence[float] = ()
+    ) -> None:
+        """`spectrum_shift` is the difference of the mean log spectra, which no normalised clip shows."""
         super().__init__(config, centres, kind)
+        self._shift_db = torch.tensor(spectrum_shift or [0.0] * len(centres)) / NEPERS
+        self.register_buffer("filter_db", torch.zeros(len(centres)))
         self._bins = centres  # Stays on the CPU.
         learned = {name: each for name, each in _QUANTITIES.items() if each.gain}
         self.means = nn.ParameterDict({name: torch.zeros(1, each.size) for name, each in learned.items()})
@@ -77,10 +87,12 @@ class DrawnGenerator(Generator, Drawing):
         self.register_buffer("envelope", near / near.sum(1, keepdim=True), persistent=False)
 
     def measure(self, target: Batch) -> None:
-        self.band.copy_(live_band(target.inputs, target.lengths, self._bins))
+        band = live_band(target.inputs, target.lengths, self._bins)
+        self.band.copy_(band)
+        self.filter_db.copy_(self._shift_db - self._shift_db[band >= band.max() / 2].quantile(0.6))
 
     def hears_a_channel(self) -> Tensor:
-        _, echo_db, noise_db, band = self.typical()
+        _, echo_db, noise_db, band, _ = self.typical()
         return (echo_db.max() > CLEAN_ECHO_DB) | (noise_db.median() > CLEAN_NOISE_DB) | (band.min() < 0.5)
 
     def mean(self, name: str) -> Tensor:
@@ -105,20 +117,22 @@ class DrawnGenerator(Generator, Drawing):
 
     def lesson(self, batch: Batch, broad_share: float) -> Batch:
         device = batch.inputs.device
-        chance, strength, blind_warp = batch.uniform(3).to(device, non_blocking=True).split(1, dim=1)
-        low, high = _LESSON_STRENGTH
-        factors = (
-            self.factors() ** (low + (high - low) * strength) * self._offset("log_warp", batch, 1.0).exp()
-        )
+        chance, strength, blind_warp, limit = batch.uniform(4).to(device, non_blocking=True).split(1, dim=1)
+        power = _LESSON_STRENGTH[0] + (_LESSON_STRENGTH[1] - _LESSON_STRENGTH[0]) * strength
+        factors = self.factors() ** power * self._offset("log_warp", batch, 1.0).exp()
+        factors = torch.where(chance < broad_share, factors_within(_BROAD_WARP, blind_warp), factors)
+
         learned = self._conditions(lambda name: self._drawn(name, batch, _LESSON_SPREAD))
         blind = random_conditions(batch.uniform(RANDOM_DRAWS), self._bins, AugmentConfig())
-        *blind_room, blind_band = (each.to(device, non_blocking=True) for each in blind)
-        # The band was measured, so even a blind draw stays inside it.
-        pairs = zip((*blind_room, blind_band * self.band), learned, strict=True)
-        # Where the target is as clean as the source, a blind room and line would only cost time.
+        # Where the target is as clean as the source, a blind room would only cost time.
         is_blind = (chance < broad_share) & self.hears_a_channel()
-        conditions = Conditions(*(torch.where(is_blind, *pair) for pair in pairs))
-        factors = torch.where(chance < broad_share, factors_within(_BROAD_WARP, blind_warp), factors)
+        seconds, echo_db, noise_db, band, _ = (
+            torch.where(is_blind, guessed.to(device, non_blocking=True), fitted)
+            for guessed, fitted in zip(blind, learned, strict=True)
+        )
+        # The band and the filter were measured, so even a blind draw keeps to them.
+        filtered = self.filter_db < _LOST_DB + _LOST_SPREAD_DB * (2 * limit - 1)
+        conditions = Conditions(seconds, echo_db, noise_db, band.minimum(self.band), filtered)
         draws = batch.uniform(HEARING_DRAWS)
         return batch.holding(self._applied(batch.inputs, batch.lengths, factors, conditions, draws))
 
@@ -139,7 +153,10 @@ class DrawnGenerator(Generator, Drawing):
     def _conditions(self, value: Callable[[str], Tensor]) -> Conditions:
         noise = value("noise_db") + across_bins(value("colour_db"), len(self._bins))
         seconds = value("log_echo_seconds").clamp(-4, 1).exp()
-        return Conditions(seconds, value("echo_db").clamp(max=30), noise.clamp(max=40), self.band[None])
+        filtered = self.filter_db[None] < _LOST_DB
+        return Conditions(
+            seconds, value("echo_db").clamp(max=30), noise.clamp(max=40), self.band[None], filtered
+        )
 
     def _applied(
         self, spectrograms: Tensor, lengths: Tensor, factors: Tensor, conditions: Conditions, draws: Tensor

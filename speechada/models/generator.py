@@ -12,6 +12,7 @@ _KNOTS = 4
 # Adam moves every weight by about its learning rate. The warp is a few weights with far to go.
 _WARP_GAIN = 10.0
 _KNOT_GAIN = 2.0
+_PEAK_DEPTH = 0.25
 _SEARCHED_LOGS = sorted((0.05 * step for step in range(-6, 7)), key=abs)
 """Warp factors of 0.74 to 1.35. Of two that tie, the one nearer the identity comes first and wins."""
 
@@ -21,6 +22,8 @@ class Generator(nn.Module):
 
     centres: Tensor
     sign: Tensor
+    seeks_middle = False
+    """Whether the search for a warp ends in the middle of its peak, and not at the best that it tried."""
 
     def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
         super().__init__()
@@ -43,7 +46,13 @@ class Generator(nn.Module):
             self.log_factor.fill_(log_factor / _WARP_GAIN)
             return merit()
 
-        self.log_factor.fill_(max(_SEARCHED_LOGS, key=tried) / _WARP_GAIN)
+        merits = torch.tensor([tried(each) for each in _SEARCHED_LOGS])
+        best = _SEARCHED_LOGS[int(merits.argmax())]
+        if self.seeks_middle and merits.max() > merits.min():
+            # Through a bad channel the peak is flat and its top is luck. Its middle is steadier.
+            near_top = (merits - merits.max().lerp(merits.min(), _PEAK_DEPTH)).clamp(min=0)
+            best = (near_top @ torch.tensor(_SEARCHED_LOGS) / near_top.sum()).item()
+        self.log_factor.fill_(best / _WARP_GAIN)
 
     def factors(self) -> Tensor:
         """The warp factor at each bin, `[1, freq]`."""

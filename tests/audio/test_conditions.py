@@ -21,9 +21,11 @@ def spectrogram(samples):
     return log_spectrogram(samples.astype(np.float32), MELS).float()
 
 
-def heard(clips, seconds=0.3, echo_db=-70.0, noise_db=-70.0, band=None):
+def heard(clips, seconds=0.3, echo_db=-70.0, noise_db=-70.0, filtered=None):
     one, bins = torch.ones(len(clips), 1), torch.ones(len(clips), len(CENTRES))
-    conditions = Conditions(seconds * one, echo_db * one, noise_db * bins, bins if band is None else band)
+    conditions = Conditions(
+        seconds * one, echo_db * one, noise_db * bins, bins, bins < 0 if filtered is None else filtered
+    )
     lengths = torch.tensor([clip.shape[1] for clip in clips])
     inputs = join_padded([clip[None] for clip in clips])
     return heard_under(inputs, lengths, conditions, CENTRES, torch.full((len(clips), 2), 0.5))
@@ -82,3 +84,10 @@ def test_blind_draws_keep_to_the_configured_ranges():
     assert (drawn.band[:, CENTRES < 1800] > 0.9).all() and (
         drawn.band[limited][:, CENTRES > 3300] < 0.1
     ).all()
+
+
+def test_a_filtered_bin_loses_its_own_sound_and_follows_the_frames_power():
+    clip = torch.zeros(len(CENTRES), 200)
+    clip[0, :50], clip[1:, 100:] = 2.0, 6.0
+    lost = heard([clip], filtered=(torch.arange(len(CENTRES)) == 0)[None])[0, 0]
+    assert (lost[:50].mean() - lost[50:100].mean()).abs() < 0.8 and lost[100:].mean() - lost[:100].mean() > 5

@@ -43,7 +43,7 @@ def adapted(trained_run, folder, change):
 def test_it_finds_the_echo_and_the_band_says_so_and_lets_one_hear_them(trained_run, tmp_path):
     results, clip = adapted(trained_run, tmp_path, through_a_hall)
     generator = load_generator(speechada.Recogniser.load(tmp_path / "run/model").family, "source_to_target")
-    seconds, echo_db, _, _ = generator.typical()
+    seconds, echo_db, *_ = generator.typical()
     assert seconds.item() == pytest.approx(ECHO_SECONDS, abs=0.25) and echo_db > -6
     said = " ".join(results["learned"])
     assert "There is no speech above 2." in said and f"an echo of {seconds.item():.1f} s" in said

@@ -25,12 +25,9 @@ rows:
     adapt.steps: 690
   random_discriminators:
     label: "Draws, and discriminators (the default)"
-  random_unet_alone:
+  random_unet:
     label: "Draws, discriminators and the U-Net"
     method: {generators: drawn_unet}
   random_cycle:
     label: "Draws, discriminators and the cycle"
     method: {cycles: both, augmented: source_model, generator_every: 8}
-  random_unet:
-    label: "Draws, discriminators, the cycle and the U-Net"
-    method: {generators: drawn_unet, cycles: both, augmented: source_model, generator_every: 8}

@@ -1,5 +1,5 @@
 # Warps alone are left out where they were far behind on dev: through the room, and on FSDD without transcripts.
-# Other rows that were far from the best baseline on dev get one seed.
+# Other rows that were behind the best baseline on dev get one seed.
 title: Four shifts, without and with target transcripts
 
 rows:
@@ -27,8 +27,8 @@ rows:
   fsdd_labelled_acal: {label: "FSDD, transcribed: acal", corpus: fsdd, method: acal}
 
   children_unlabelled_vtlp: {label: "Children, untranscribed: vtlp", corpus: speechocean, target_labels: 0, method: vtlp}
-  children_unlabelled_multi_condition: {label: "Children, untranscribed: multi_condition", corpus: speechocean, target_labels: 0, method: multi_condition}
-  children_unlabelled_self_training_multi_condition: {label: "Children, untranscribed: self_training_multi_condition", corpus: speechocean, target_labels: 0, method: self_training_multi_condition}
+  children_unlabelled_multi_condition: {label: "Children, untranscribed: multi_condition", corpus: speechocean, target_labels: 0, method: multi_condition, seeds: 1}
+  children_unlabelled_self_training_multi_condition: {label: "Children, untranscribed: self_training_multi_condition", corpus: speechocean, target_labels: 0, method: self_training_multi_condition, seeds: 1}
   children_unlabelled_acal: {label: "Children, untranscribed: acal", corpus: speechocean, target_labels: 0, method: acal}
   children_labelled_pooled_vtlp: {label: "Children, transcribed: pooled_vtlp", corpus: speechocean, method: pooled_vtlp}
   children_labelled_pooled_multi_condition: {label: "Children, transcribed: pooled_multi_condition", corpus: speechocean, method: pooled_multi_condition}

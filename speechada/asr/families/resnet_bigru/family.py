@@ -70,7 +70,7 @@ class ResNetFamily(SpectrogramFamily[ResNetCard]):
         return FrontEnd(asdict(self._spectrogram), lambda _, samples: self.features(samples))
 
     def task(self, card: ResNetCard, augment: AugmentConfig, transcripts: Sequence[Label]) -> Task:
-        return ResNetTask(card.model, len(card.tokens) + 1, augment)
+        return ResNetTask(card.model, len(card.tokens) + 1, augment, card.spectrum_shift)
 
     def load(self, card: ResNetCard) -> nn.Module:
         network = wrapped(self.task(card, AugmentConfig(), []).new_model(), card.summed)

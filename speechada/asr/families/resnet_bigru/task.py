@@ -1,5 +1,6 @@
 """The sizes of the paper's networks, and their Task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -31,7 +32,10 @@ class ModelConfig:
 
 
 class ResNetTask(CtcTask, SpectrogramTask):
-    def __init__(self, model: ModelConfig, classes: int, augment: AugmentConfig) -> None:
+    def __init__(
+        self, model: ModelConfig, classes: int, augment: AugmentConfig, spectrum_shift: Sequence[float] = ()
+    ) -> None:
+        self._spectrum_shift = spectrum_shift
         self.model, self.classes, self.augment = model, classes, augment
         self.generator, self.discriminator = model.generator, model.discriminator
         self.time_stride = model.recogniser.time_stride
@@ -55,7 +59,8 @@ class ResNetTask(CtcTask, SpectrogramTask):
         if kind not in DRAWN_KINDS:
             return super().new_generators(kind)
         # Echo and noise cannot be taken back, so the way home undoes only the warp.
-        there = DrawnGenerator(self.generator, self.centres, kind)
+        there = DrawnGenerator(self.generator, self.centres, kind, self._spectrum_shift)
         back = Generator(self.generator, self.centres, "warp_only" if kind == "drawn" else "warped")
         back.undo_warp_of(there)
+        back.seeks_middle = True
         return there, back
