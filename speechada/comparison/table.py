@@ -34,6 +34,9 @@ class _Finished:
 
 def tabulate(title: str, planned: Sequence[Planned], folder: Path) -> dict[str, Any]:
     runs = [_Finished(each, read_results(each.folder), read_predictions(each.folder)) for each in planned]
+    if not all("pair" in run.results for run in runs):
+        for run in runs:  # A speech run of an earlier release names none, and must still meet the others.
+            run.results.pop("pair", None)
     metrics = {run.results["metric"] for run in runs}
     if len(metrics) > 1:
         raise InputError(f"The rows are scored by {' and '.join(sorted(metrics))}, and cannot share a table.")

@@ -86,18 +86,23 @@ class Acal(Cycle):
     def _lessons(self, x_s: Batch) -> Terms:
         """The source items, each either mapped or as it is."""
         share = self.config.mapped_share
-        chosen = (x_s.uniform()[:, 0] < share).tolist() if share < 1 else [True] * len(x_s)
-        x, rest = (x_s.select([row for row, is_ in enumerate(chosen) if is_ == side]) for side in (1, 0))
+        draws = x_s.uniform()[:, 0].tolist() if share < 1 else [0.0] * len(x_s)
+        x = x_s.select([row for row, draw in enumerate(draws) if draw < share])
+        rest = x_s.select([row for row, draw in enumerate(draws) if draw >= share])
         if x and isinstance(self.g_st, Drawing):
             x = self.g_st.lesson(x, self.config.broad_share)
         elif x:
             x = mapped(self.g_st, x)
         return {"m_t/mapped_source": (1.0, x), "m_t/unmapped_source": (1.0, rest)}
 
-    def with_guesses(self, x_t: Batch, confidence: float = 0.0) -> Batch:
-        if self.config.pseudo_labels == "teacher":
-            return pseudo_labelled(self.task, x_t, self.result(), self.config.confidence)
-        return super().with_guesses(x_t, self.config.confidence)
+    def with_guesses(self, x_t: Batch) -> Batch:
+        who = self.config.pseudo_labels
+        teacher, through = (self.result(), None) if who == "teacher" else (self.source_model, self.g_ts)
+        return (
+            x_t
+            if who == "none"
+            else pseudo_labelled(self.task, x_t, teacher, self.config.confidence, through)
+        )
 
     def known_to_source_model(self, x_ts: Batch, given: Batch) -> Batch:
         """The teacher's guesses are not M_S's own, so they may judge it."""
@@ -125,7 +130,7 @@ class Acal(Cycle):
     def idle_optimizers(self, step: int) -> set[str]:
         return super().idle_optimizers(step) if self._learns_mapping(step) else {"source_model", *MAPPING}
 
-    def lr_scale(self, optimizer: str, step: int) -> float:
+    def share_of_peak_rate(self, optimizer: str, step: int) -> float:
         if optimizer in MAPPING and not self.config.generator_every:
             return replace(self.schedule, steps=self.mapping_steps).lr_scale(step)
-        return super().lr_scale(optimizer, step)
+        return super().share_of_peak_rate(optimizer, step)

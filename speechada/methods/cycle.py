@@ -143,11 +143,11 @@ class Cycle(Method):
             x_t = self.with_guesses(x_t)
         return x_s, self.task.vary(x_t, "target")
 
-    def with_guesses(self, x_t: Batch, confidence: float = 0.0) -> Batch:
+    def with_guesses(self, x_t: Batch) -> Batch:
         """Eq. 9: an item without a label gets M_S(G_TS(x))."""
         if self.config.pseudo_labels == "none":
             return x_t
-        return pseudo_labelled(self.task, x_t, self.source_model, confidence, self.g_ts)
+        return pseudo_labelled(self.task, x_t, self.source_model, 0.0, self.g_ts)
 
     def known_to_source_model(self, x_ts: Batch, given: Batch) -> Batch:
         """Eq. 8 lacks eq. 6's last term: M_S must not be judged by its own guesses."""
@@ -183,7 +183,7 @@ class Cycle(Method):
     def idle_optimizers(self, step: int) -> set[str]:
         return set(TASK_MODELS) if step < self.mapping_steps else set()
 
-    def lr_scale(self, optimizer: str, step: int) -> float:
+    def share_of_peak_rate(self, optimizer: str, step: int) -> float:
         """The task models' schedule begins when they do."""
         first = self.mapping_steps if optimizer in TASK_MODELS else 0
         return replace(self.schedule, steps=self.schedule.steps - first).lr_scale(step - first)

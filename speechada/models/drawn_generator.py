@@ -53,6 +53,8 @@ CLEAN_ECHO_DB, CLEAN_NOISE_DB = -12, -30
 """Fits between recordings of one kind stay below these."""
 _LOST_DB, _LOST_SPREAD_DB = -20, 10
 """A bin that is turned down further than this has lost its own sound. Lessons vary the limit."""
+_VOICE_BINS = 0.07
+"""The share of the bins that a higher voice leaves empty, with no filter."""
 _SPREAD_GAIN = 50
 _LESSON_SPREAD = 1.5
 _LESSON_STRENGTH = 0.2, 1.25
@@ -92,8 +94,9 @@ class DrawnGenerator(Generator, Drawing):
         self.filter_db.copy_(self._shift_db - self._shift_db[band >= band.max() / 2].quantile(0.6))
 
     def hears_a_channel(self) -> Tensor:
-        _, echo_db, noise_db, band, _ = self.typical()
-        return (echo_db.max() > CLEAN_ECHO_DB) | (noise_db.median() > CLEAN_NOISE_DB) | (band.min() < 0.5)
+        _, echo_db, noise_db, band, filtered = self.typical()
+        is_narrower = (band.min() < 0.5) | (filtered.sum() > _VOICE_BINS * len(self._bins))
+        return (echo_db.max() > CLEAN_ECHO_DB) | (noise_db.median() > CLEAN_NOISE_DB) | is_narrower
 
     def mean(self, name: str) -> Tensor:
         """`[1, size]`."""
@@ -124,17 +127,17 @@ class DrawnGenerator(Generator, Drawing):
 
         learned = self._conditions(lambda name: self._drawn(name, batch, _LESSON_SPREAD))
         blind = random_conditions(batch.uniform(RANDOM_DRAWS), self._bins, AugmentConfig())
-        # Where the target is as clean as the source, a blind room would only cost time.
-        is_blind = (chance < broad_share) & self.hears_a_channel()
         seconds, echo_db, noise_db, band, _ = (
-            torch.where(is_blind, guessed.to(device, non_blocking=True), fitted)
+            torch.where(chance < broad_share, guessed.to(device, non_blocking=True), fitted)
             for guessed, fitted in zip(blind, learned, strict=True)
         )
         # The band and the filter were measured, so even a blind draw keeps to them.
         filtered = self.filter_db < _LOST_DB + _LOST_SPREAD_DB * (2 * limit - 1)
         conditions = Conditions(seconds, echo_db, noise_db, band.minimum(self.band), filtered)
+        # Where the target is as clean as the source, any echo or noise would only be in the way.
+        needed = self.hears_a_channel()
         draws = batch.uniform(HEARING_DRAWS)
-        return batch.holding(self._applied(batch.inputs, batch.lengths, factors, conditions, draws))
+        return batch.holding(self._applied(batch.inputs, batch.lengths, factors, conditions, draws, needed))
 
     def as_judged(self, batch: Batch) -> Batch:
         """Without the harmonics. They follow the pitch, which no draw changes."""
@@ -159,8 +162,15 @@ class DrawnGenerator(Generator, Drawing):
         )
 
     def _applied(
-        self, spectrograms: Tensor, lengths: Tensor, factors: Tensor, conditions: Conditions, draws: Tensor
+        self,
+        spectrograms: Tensor,
+        lengths: Tensor,
+        factors: Tensor,
+        conditions: Conditions,
+        draws: Tensor,
+        needed: Tensor | None = None,
     ) -> Tensor:
         warped = warp(spectrograms, factors, self.centres)
         heard = SCALE * heard_under(warped / SCALE, lengths, conditions, self._bins, draws)
-        return self.refined(with_mean(heard, lengths, time_mean(warped, lengths)), lengths)
+        heard = with_mean(heard, lengths, time_mean(warped, lengths))
+        return self.refined(heard if needed is None else heard.where(needed, warped), lengths)

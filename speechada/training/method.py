@@ -83,7 +83,7 @@ class Method(nn.Module, ABC):
         """Those that sit this update out. No loss of the update may reach their weights."""
         return set()
 
-    def lr_scale(self, optimizer: str, step: int) -> float:
+    def share_of_peak_rate(self, optimizer: str, step: int) -> float:
         """The share of its peak rate that an optimiser has in this update."""
         return self.schedule.lr_scale(step)
 

@@ -230,7 +230,7 @@ class Trainer:
         norms = {}
         for name, optimizer in active.items():
             for group, peak in zip(optimizer.param_groups, self._peak_rates[name], strict=True):
-                group["lr"] = peak * self.method.lr_scale(name, step)
+                group["lr"] = peak * self.method.share_of_peak_rate(name, step)
             self.scaler.unscale_(optimizer)
             limit = self.schedule.clip or torch.inf
             norms[gradient_name(name)] = nn.utils.clip_grad_norm_(parameters[name], limit)

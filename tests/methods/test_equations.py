@@ -234,9 +234,8 @@ def test_while_the_mapping_goes_first_the_task_models_only_judge_it():
     objectives = objectives_of(losses)
     check(m, target, losses, objectives | {"model": None, "source_model": None}, step=499)
     assert m.idle_optimizers(499) == {"model", "source_model"} and not m.idle_optimizers(500)
-    assert m.lr_scale("model", 500) == 1 / 25 and m.lr_scale("model", 524) == 1 > m.lr_scale(
-        "generators", 524
-    )
+    rate = m.share_of_peak_rate
+    assert rate("model", 500) == 1 / 25 and rate("model", 524) == 1 > rate("generators", 524)
 
 
 def test_the_gradient_penalty_is_the_squared_slope_at_real_items():

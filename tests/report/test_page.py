@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from speechada.comparison import table
 from speechada.comparison.rows import Row
 from speechada.comparison.table import tabulate
 from speechada.report.page import write_comparison_report, write_run_report
@@ -256,3 +257,12 @@ def test_size_is_bounded(tmp_path):
         in page["speakers"]
     )
     assert "976 more lie between" in page["speakers"]
+
+
+def test_a_row_of_an_earlier_release_names_no_pair_and_is_still_a_rival(tmp_path, monkeypatch):
+    read = table.read_results
+    monkeypatch.setattr(
+        table, "read_results", lambda run: read(run) | ({"pair": "a → b"} if run.name == "acal" else {})
+    )
+    rows = {"base": {"target_test": items([6, 6], [3, 4])}, "acal": {"target_test": items([6, 6], [1, 2])}}
+    assert comparison_page(tmp_path, rows)["verdict"].startswith("acal beats the best baseline, base.")

@@ -180,3 +180,11 @@ def test_the_preparation_script_reports_each_domain(images, monkeypatch, capsys)
     assert capsys.readouterr().out.splitlines() == [
         f"{name}: 80 training and 20 test images, 10 classes" for name in ("svhn", "synth")
     ]
+
+
+def test_an_affine_generator_starts_as_the_identity_and_can_slant():
+    generator, image = ImageGenerator(1, 2, "affine"), torch.zeros(1, 1, 8, 8)
+    image[..., 1:7, 4] = 1
+    torch.testing.assert_close(generator(image, None), image, atol=1e-5, rtol=0)
+    generator.placement[-1].bias.data[1] = 1
+    assert generator(image, None)[0, 0, 2:6].sum(0).nonzero().flatten().tolist() == [2, 3, 4, 5, 6]
