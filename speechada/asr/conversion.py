@@ -29,6 +29,7 @@ from speechada.corpora.manifest import write_manifest
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.files import remove
+from speechada.models.drawn_generator import DrawnGenerator
 from speechada.training.hardware import Hardware, pick_device
 from speechada.training.progress import progress_bar
 
@@ -37,6 +38,7 @@ logger = logging.getLogger(__name__)
 StrPath = str | os.PathLike[str]
 
 _SHIFT_SIGNS = {"source_to_target": 1.0, "target_to_source": -1.0}
+_HISS = 10 ** (-45 / 20)
 _NAME_BYTES = 100
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
@@ -66,6 +68,10 @@ class Converter:
         return converted
 
     def _changed(self, samples: np.ndarray, normalise: Normaliser, speaker: str) -> np.ndarray:
+        if isinstance(self.generator, DrawnGenerator) and self.generator.hears_a_channel():
+            # Filtering can only raise what is there, and a studio's pauses hold too little to carry an echo.
+            hiss = np.random.default_rng(0).standard_normal(len(samples), np.float32)
+            samples = samples + _HISS * samples.std() * hiss
         plain = self.family.features(samples)
         features = normalise(speaker, plain)
         # What a step of one in the features becomes in each bin, whichever normalisation the model has.

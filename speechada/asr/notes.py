@@ -48,7 +48,7 @@ def run_notes(
     if config.source_channel:
         notes.append(f"With source_channel, the source is trained on through {config.source_channel}.")
     if config.corpus == "fsdd":
-        notes.append("FSDD has three test speakers, so a table's intervals draw utterances within each.")
+        notes.append("FSDD has three test speakers, so compare's table draws utterances within each.")
     learned = (text for name, split in splits.items() if "train" in name for text in split.transcripts)
     if config.trains and (added := source.lacking(learned)):
         notes.append(f"The adapted model has new outputs for {describe_symbols(added)}.")

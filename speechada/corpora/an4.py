@@ -26,7 +26,7 @@ TARGET_SPEAKERS = ("fash", "fjam", "flmm2", "fplp")
 DEV_SPEAKERS = ("fclc", "fjmd", "fmjc", "fsrb")
 
 _SOURCE_DEV_SPEAKERS = 4
-_MARKER = "etc/an4_train.transcription"
+MARKER = "etc/an4_train.transcription"
 _AUDIO_SUFFIXES = (".wav", ".sph", ".flac")
 _SILENCE = ("<s>", "</s>", "<sil>")
 
@@ -82,9 +82,9 @@ def download_an4(folder: Path, url: str | None = None) -> None:
                 tarfile.open(fileobj=gzip.GzipFile(fileobj=response), mode="r|") as archive,
             ):
                 _extract_files(archive, Path(scratch, "an4"))
-            root = find_root(Path(scratch, "an4"), _MARKER)
+            root = find_root(Path(scratch, "an4"), MARKER)
             if root is None:
-                raise tarfile.TarError(f"the archive has no {_MARKER}")
+                raise tarfile.TarError(f"the archive has no {MARKER}")
             root.replace(folder / "an4")
     except (OSError, EOFError, tarfile.TarError, http.client.HTTPException, zlib.error) as error:
         raise InputError(
@@ -113,10 +113,10 @@ def _root(folder: Path) -> Path:
         )
     if all(path.name.startswith(".") for path in folder.iterdir()):
         download_an4(folder)
-    root = find_root(folder, _MARKER)
+    root = find_root(folder, MARKER)
     if root is None:
         raise InputError(
-            f"{folder} does not hold AN4: it has no {_MARKER}. "
+            f"{folder} does not hold AN4: it has no {MARKER}. "
             "Name the folder with AN4's etc and wav, or an empty one to download it into"
         )
     return root

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from speechada.audio.reading import audio_info
+from speechada.corpora.an4 import MARKER as AN4_MARKER
 from speechada.corpora.an4 import an4_lexicon, prepare_an4
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.corpora.walking import absolute, find_root
@@ -29,6 +30,11 @@ def prepare_fsdd(folder: Path) -> Splits:
         raise InputError(
             f"{folder} does not hold FSDD: it has no {_MARKER}.\n"
             "Get it from https://github.com/Jakobovski/free-spoken-digit-dataset and put it there, beside AN4"
+        )
+    if find_root(folder, AN4_MARKER) is None:
+        raise InputError(
+            f"{folder} holds FSDD, but not AN4, whose men are the source.\n"
+            "Get it from https://github.com/cmusphinx/an4 and put it there, in a folder beside FSDD's"
         )
     splits = {name: part for name, part in prepare_an4(folder).items() if name.startswith("source")}
     lexicon = an4_lexicon(folder)

@@ -19,6 +19,7 @@ from speechada.scoring.errors import Score
 from speechada.training.trainer import StageState
 
 FORMAT = 1
+_USELESS = 70
 
 
 def write_results(
@@ -37,6 +38,8 @@ def write_results(
         times = {stage: getattr(state, clock) for stage, state in states.items()}
         return {"pretrain": round(times.pop("pretrain", 0.0), 1), "adapt": round(sum(times.values(), 0.0), 1)}
 
+    # The generator's warp is the source model's judgement.
+    is_deaf = any(each.error_rate > _USELESS for split, each in scores["before"].items() if "source" in split)
     results: dict[str, Any] = {
         "format": FORMAT,
         "method": config.method.name,
@@ -57,7 +60,7 @@ def write_results(
         "processes": workplace.processes.count,
         "version": version("speechada"),
         "code": list(code),
-        "learned": experiment.learned(trained.mappings),
+        "learned": [] if is_deaf else experiment.learned(trained.mappings),
         **experiment.describe(),
     }
     results["labels_used"] = used = {

@@ -3,13 +3,13 @@
 import torch
 from torch import Tensor, nn
 
-from speechada.models.drawn_generator import CLEAN_ECHO_DB, DrawnGenerator
+from speechada.models.drawn_generator import DrawnGenerator
 from speechada.models.generator import Generator
 
 # A smaller warp than this is within what is found between two halves of one corpus.
 _LEAST_WARP = 0.04
-_LEAST_NOISE_DB = -24.5
-"""Just above where a fit starts, so that one that was cut short claims nothing."""
+_LEAST_ECHO_DB, _LEAST_NOISE_DB = -9, -24
+"""Above where a fit starts, so that one that was cut short claims nothing."""
 _DROWNED_DB = -3
 _TOP_HZ, _BOTTOM_HZ = 7000, 150
 
@@ -23,7 +23,7 @@ def described(generator: nn.Module) -> list[str]:
     if isinstance(generator, DrawnGenerator):
         seconds, echo_db, noise_db, band, filtered = (each[0].cpu() for each in generator.typical())
         found += _line(generator.centres.cpu(), (band > 0.5) & ~filtered, noise_db)
-        if echo_db > CLEAN_ECHO_DB:
+        if echo_db > _LEAST_ECHO_DB:
             found.append(f"There is an echo of {seconds.item():.1f} s, {_beside(echo_db)} the direct sound.")
     return found or ["No difference of voice or channel stands out."]
 
@@ -46,7 +46,7 @@ def _line(centres: Tensor, live: Tensor, noise_db: Tensor) -> list[str]:
     if bottom > _BOTTOM_HZ:
         found.append(f"There is no speech below {round(bottom, -1):.0f} Hz.")
     if (level := noise_db[heard].median()) > _LEAST_NOISE_DB:
-        found.append(f"There is more noise, {_beside(level)} the speech.")
+        found.append(f"There is noise, {_beside(level)} the speech.")
     return found
 
 

@@ -47,7 +47,7 @@ def _columns(corner: str, header: Sequence[str], rows: Mapping[str, Sequence[flo
 
 def _learned(results: Mapping[str, Any]) -> list[str]:
     found = results.get("learned")
-    return [f"What the generator learned of the target: {' '.join(found)}"] if found else []
+    return [f"How the target differs, as the generator estimates it: {' '.join(found)}"] if found else []
 
 
 def _claim(record: Mapping[str, Any]) -> list[str]:

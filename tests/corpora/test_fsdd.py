@@ -37,6 +37,8 @@ def test_held_out_speakers_give_five_takes_and_the_source_is_an4s_men(corpora):
 def test_a_missing_corpus_or_speaker_is_named(corpora):
     with pytest.raises(InputError, match="does not hold FSDD"):
         prepare_fsdd(corpora / "an4")
+    with pytest.raises(InputError, match="holds FSDD, but not AN4"):
+        prepare_fsdd(corpora / "digits-master")
     for path in corpora.glob("*/recordings/*lucas*"):
         path.unlink()
     with pytest.raises(InputError, match="no recording of lucas"):

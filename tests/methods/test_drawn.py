@@ -62,6 +62,16 @@ def test_it_finds_the_echo_and_the_band_says_so_and_lets_one_hear_them(trained_r
 
     assert high_share(after) < high_share(before) / 100 and tail_share(after) > 3 * tail_share(before)
 
+    burst = np.random.default_rng(0).normal(size=2 * RATE) * np.repeat([1e-4, 0.1, 1e-4, 1e-4], RATE // 2)
+    soundfile.write(tmp_path / "studio.wav", burst, RATE, "FLOAT")
+    speechada.convert(tmp_path / "run/model", tmp_path / "studio.wav", tmp_path / "dry")
+    wet = soundfile.read(next(tmp_path.glob("dry/audio/*.wav")))[0]
+    assert wet[RATE + 600 : RATE + 1400].std() > 2 * wet[-4000:-1000].std()
+
+
+def test_a_source_model_that_recognises_nothing_gives_no_estimate(tiny_demo, tmp_path):
+    assert speechada.train("demo", tiny_demo | {"output_folder": tmp_path})["learned"] == []
+
 
 def test_it_finds_nothing_where_nothing_differs(trained_run, tmp_path):
     results, _ = adapted(trained_run, tmp_path, lambda samples, _: samples / 2)
