@@ -12,7 +12,7 @@ from torch.nn.functional import interpolate, pad
 
 from speechada.audio.augment import AugmentConfig, factors_within
 from speechada.audio.reading import SAMPLE_RATE
-from speechada.audio.spectrogram import HOP, SCALE, SpectrogramConfig, stft
+from speechada.audio.spectrogram import HOP, SCALE, SpectrogramConfig, interpolation, stft
 from speechada.training.padding import valid_mask
 
 RANDOM_DRAWS, HEARING_DRAWS = 14, 2
@@ -156,9 +156,9 @@ def _textures(centres: tuple[float, ...]) -> Tensor:
     linear = SpectrogramConfig(mels=0)
     white = np.random.RandomState(0).standard_normal(_TEXTURE_SECONDS * SAMPLE_RATE).astype(np.float32)
     bins = linear.centres().numpy()
-    triangles = np.array([np.interp(bins, centres, band) for band in np.eye(len(centres))])
+    triangles = interpolation(bins, centres).T
     # A band may be narrower than a linear bin, and must still hear its nearest ones.
-    nearest = np.array([np.interp(centres, bins, each) for each in np.eye(len(bins))]).T
+    nearest = interpolation(centres, bins)
     power = (triangles + 0.01 * nearest) @ stft(white, linear).abs().square().numpy()[:, 2:-2]
     fast = np.log(power) - np.log(power).mean(1, keepdims=True)
     slow = sum(weight * np.roll(fast, lag, axis=1) for lag, weight in enumerate(_ECHO_MEMORY))

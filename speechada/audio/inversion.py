@@ -6,7 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from speechada.audio.spectrogram import HOP, SpectrogramConfig, frame_count, log_spectrogram, stft
+from speechada.audio.spectrogram import (
+    HOP,
+    SpectrogramConfig,
+    frame_count,
+    interpolation,
+    log_spectrogram,
+    stft,
+)
 from speechada.extras import require
 
 ITERATIONS = 6
@@ -71,4 +78,4 @@ def _power(spectrum: Tensor) -> Tensor:
 def _spread(window: int, mels: int) -> Tensor:
     """Interpolation from the bands' centres to the linear bins, `[linear bins, mels]`."""
     bins, centres = SpectrogramConfig(window, 0).centres(), SpectrogramConfig(window, mels).centres()
-    return torch.tensor(np.array([np.interp(bins, centres, band) for band in np.eye(mels)]).T).float()
+    return torch.tensor(interpolation(bins, centres)).float()

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from speechada.audio.reading import SAMPLE_RATE
@@ -40,6 +41,12 @@ class SpectrogramConfig:
     def filters(self) -> Tensor | None:
         """`[mels, linear bins]`, or None where the linear bins are kept."""
         return _filter_bank(self.window, self.mels) if self.mels else None
+
+
+def interpolation(wanted: ArrayLike, known: ArrayLike) -> np.ndarray:
+    """The matrix that carries values at the `known` frequencies to the `wanted` ones, `[wanted, known]`."""
+    at, given = np.asarray(wanted), np.asarray(known)
+    return np.array([np.interp(at, given, one) for one in np.eye(len(given))]).T
 
 
 def frame_count(samples: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from speechada.audio.conditions import across_bins
 from speechada.audio.warp import warp
 from speechada.models.unet import GeneratorConfig, UNet
 
@@ -56,7 +57,7 @@ class Generator(nn.Module):
 
     def factors(self) -> Tensor:
         """The warp factor at each bin, `[1, freq]`."""
-        bends = nn.functional.interpolate(self.knots, len(self.centres), mode="linear", align_corners=True)[0]
+        bends = across_bins(self.knots[0], len(self.centres))
         return (self.sign * (_WARP_GAIN * self.log_factor + _KNOT_GAIN * bends)).exp()
 
     def forward(self, spectrograms: Tensor, lengths: Tensor) -> Tensor:

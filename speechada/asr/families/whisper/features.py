@@ -10,7 +10,7 @@ from torch.nn.functional import avg_pool2d
 
 from speechada.audio.inversion import apply_change, griffin_lim
 from speechada.audio.reading import SAMPLE_RATE
-from speechada.audio.spectrogram import HOP, SpectrogramConfig, frame_count
+from speechada.audio.spectrogram import HOP, SpectrogramConfig, frame_count, interpolation
 
 WINDOW = 400
 SECONDS = 30
@@ -41,7 +41,7 @@ class LogMel:
 
     def changed(self, samples: np.ndarray, change: Tensor) -> np.ndarray:
         bins, frames = self._linear.centres(), frame_count(len(samples))
-        spread = np.array([np.interp(bins, self.centres, band) for band in np.eye(len(self.centres))]).T
+        spread = interpolation(bins, self.centres)
         nepers = torch.tensor(spread).float() @ change * (_DECIBELS / 10 * math.log(10))
         return apply_change(
             samples, nepers[:, torch.arange(frames).clamp(max=change.shape[1] - 1)], self._linear
