@@ -9,6 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import lru_cache
 from pathlib import Path
 
 import torch
@@ -83,14 +84,7 @@ def _idx(path: Path) -> Tensor:
 def _libsvm(path: Path) -> tuple[Tensor, Tensor]:
     """USPS. Not torchvision's reader, which takes any pixels to run from -1 to 1, as the publisher's do."""
     with _reading(path):
-        rows = [
-            line.split() for line in bz2.decompress(path.read_bytes()).decode().splitlines() if line.strip()
-        ]
-        values = torch.zeros(len(rows), 256)
-        for image, row in zip(values, rows, strict=True):
-            cells = [cell.split(":") for cell in row[1:]]  # A pixel that is not listed is 0.
-            image[[int(place) - 1 for place, _ in cells]] = torch.tensor([float(value) for _, value in cells])
-        labels = torch.tensor([int(row[0]) for row in rows])
+        values, labels = _libsvm_rows(path.read_bytes())
         low, high = float(values.min()), float(values.max())
     for black, white in ((-1, 1), (0, 1), (0, 2), (0, 255)):
         if abs(low - black) <= _RANGE_SLACK * (white - black) >= abs(high - white):
@@ -100,6 +94,16 @@ def _libsvm(path: Path) -> tuple[Tensor, Tensor]:
         f"{path} has pixel values from {low:g} to {high:g}, and it is not clear which is white. "
         "Scale them from -1 to 1, or from 0 to 1 or 255."
     )
+
+
+@lru_cache(maxsize=2)  # It takes seconds, and a comparison reads both files twice for each row.
+def _libsvm_rows(packed: bytes) -> tuple[Tensor, Tensor]:
+    rows = [line.split() for line in bz2.decompress(packed).decode().splitlines() if line.strip()]
+    values = torch.zeros(len(rows), 256)
+    for image, row in zip(values, rows, strict=True):
+        cells = [cell.split(":") for cell in row[1:]]  # A pixel that is not listed is 0.
+        image[[int(place) - 1 for place, _ in cells]] = torch.tensor([float(value) for _, value in cells])
+    return values, torch.tensor([int(row[0]) for row in rows])
 
 
 def _matlab(name: str, path: Path) -> Images:
