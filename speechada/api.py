@@ -10,6 +10,7 @@ from typing import Any
 
 from speechada.errors import InputError
 from speechada.experiment.overrides import flatten
+from speechada.extras import require
 from speechada.report.notebook import ShownReport
 
 StrPath = str | os.PathLike[str]
@@ -90,6 +91,13 @@ def adapt(
     }
     given = {f"data.{name}": value for name, value in data.items() if value}
     return adapt_corpora(Path(out), dict(flatten(settings or {})) | given)
+
+
+def classify(model: StrPath, *images: StrPath, device: str = "auto") -> list[dict[str, Any]]:
+    """The `image`, `class` and `confidence` of each image, or of each one in a folder."""
+    classifying = require("vision_ext.classifying", "vision", "classify")
+    paths = [Path(each).expanduser() for each in images]
+    return list(classifying.classify(Path(model).expanduser(), paths, device))
 
 
 def show(run: StrPath) -> ShownReport:
