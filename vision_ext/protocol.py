@@ -47,9 +47,8 @@ def prepare(config: ImageConfig) -> Prepared:
         elif role == "target":
             test = train
         if config.protocol == "adda" and set(names.values()) == set(_ADDA_SIZES):
-            train = _drawn(
-                train, _ADDA_SIZES[names[role]], f"{config.seed}/{role}", balanced=role == "source"
-            )
+            balanced = config.balanced and role == "source"
+            train = _drawn(train, _ADDA_SIZES[names[role]], f"{config.seed}/{role}", balanced=balanced)
         parts = {"train": train, "dev": dev, "test": test and _labelled(test)}
         splits |= {f"{role}_{part}": images for part, images in parts.items() if images}
     if "target_train" not in splits:
@@ -105,7 +104,7 @@ def _hold_out(train: Images) -> tuple[Images, Images]:
 
 
 def _drawn(images: Images, count: int, seed: str, *, balanced: bool) -> Images:
-    """The ADDA family pushes the target's class shares to the source's, so the source's are made equal."""
+    """The ADDA family pushes the target's class shares to the source's, so the source's may be made equal."""
     order = random.Random(seed).sample(range(len(images)), len(images))
     if balanced:
         turns: dict[str | None, Iterator[int]] = defaultdict(itertools.count)

@@ -47,9 +47,10 @@ class ImageAugmentConfig:
 class ImageConfig(RunConfig):
     SOURCE_KEYS: ClassVar[tuple[str, ...]] = (
         *RunConfig.SOURCE_KEYS,
-        *("source", "target", "classes", "protocol", "invert", "mnist_m", "augment"),
+        *("source", "target", "classes", "protocol", "balanced", "invert", "mnist_m", "augment"),
     )
     FREE_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.FREE_KEYS, "cache_folder")
+    TUNED_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.TUNED_KEYS, "balanced", "invert", "model.standardise")
 
     task: str = "images"
     source: str = "usps"
@@ -61,6 +62,8 @@ class ImageConfig(RunConfig):
     """Only these; empty is all of the source's."""
     protocol: str = one_of("acal", "adda")
     """`adda` draws 2,000 and 1,800 images between MNIST and USPS, and inverts MNIST at random for MNIST-M."""
+    balanced: bool = True
+    """Whether that draw has equally many source images of each class, or takes them as they come."""
     invert: str = one_of("images", "channels")
     """Whether that inversion takes an image whole, as in the paper, or each channel on its own."""
     mnist_m: str = one_of("published", "blended")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from speechada.training.settings import Schedule, at_least, between, checked, one_of, path_field
 
-REVISION = 2
+REVISION = 3
 """Raise it when a method, a recipe or a preset is tuned again. A run that stores none has 1."""
 TRAINING_SETS = ("source", "target", "mapped")
 
@@ -23,6 +23,8 @@ class RunConfig:
         "revision",
     )
     """These may change when a run resumes."""
+    TUNED_KEYS: ClassVar[tuple[str, ...]] = ("method", "pretrain", "adapt")
+    """A run of an earlier revision keeps its own values of these."""
     FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {}
     """What these keys stood at before they existed. A run that began then goes on with that."""
 

@@ -14,8 +14,6 @@ from speechada.experiment.schema import REVISION, RunConfig
 from speechada.files import write_text
 from speechada.training.run_folder import RunFolder
 
-_TUNED = ("method", "pretrain", "adapt")
-
 
 def store_config(config: RunConfig, folder: RunFolder) -> None:
     if folder.writes:
@@ -44,7 +42,8 @@ def keep_own_tuning(config: RunConfig, folder: Path, typed: Collection[str]) -> 
         return
     config.revision, stored = stored.get("revision", 1), dict(flatten(_defaults(config))) | stored
     for key, value in flatten(asdict(config)):
-        if key.split(".")[0] in _TUNED and key not in typed and stored.get(key, value) != value:
+        tuned = key in config.TUNED_KEYS or key.split(".")[0] in config.TUNED_KEYS
+        if tuned and key not in typed and stored.get(key, value) != value:
             _set(config, key, stored[key])
 
 

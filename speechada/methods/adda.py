@@ -7,7 +7,7 @@ Adaptation". The shared encoder E_b is `self.model`, and the frozen E_s is `self
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -37,6 +37,8 @@ class AddaConfig(MethodConfig):
     temperature: float = at_least(0.01, 2.0)
     width: int = between(1, MAX_WIDTH, 500)
     discriminator_lr: float = at_least(0, 1e-3)
+    dropout: str = one_of("shared", "both", "none")
+    """Which encoders keep their own dropout. If only E_b does, the discriminator can know it by its noise."""
     sum_logits: bool = True
     """Predict with the encoder's and the discriminator's logits together (eq. 6)."""
     source_weight: float = at_least(0, 0.0)
@@ -70,11 +72,18 @@ class Adda(CoupledMethod):
         self.source_model = deepcopy(start.source_model).requires_grad_(False)
         classes, self.binary = self.task.classes, config.discriminator == "binary"
         self.discriminator = Perceptron(classes, config.width, 1 if self.binary else classes + 1)
+        self.train()
 
     def init_optimizers(self) -> dict[str, torch.optim.Optimizer]:
         parameters, rate = self.discriminator.parameters(), self.config.discriminator_lr
         adam = torch.optim.Adam(parameters, rate, betas=(0.5, 0.999), fused=True)
         return super().init_optimizers() | {"discriminator": adam}
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.source_model.train(mode and self.config.dropout == "both")
+        self.model.train(mode and self.config.dropout != "none")
+        return self
 
     def result(self) -> nn.Module:
         encoder = super().result()
@@ -110,8 +119,7 @@ class Adda(CoupledMethod):
             "source": task.vary(batches["source"], "source"),
             "target": task.vary(batches["target"], "target"),
         }
-        with frozen(self.source_model):
-            h_s = self._examples([x["source"]], [self.source_model(x["source"].inputs, x["source"].lengths)])
+        h_s = self._examples([x["source"]], [self.source_model(x["source"].inputs, x["source"].lengths)])
         shared = list(x) if config.encoder_sees == "both" else ["target"]
         shown = {name: task.corrupt(x[name]) for name in x if name in shared or config.source_weight}
         outputs = joined_pass(self.model, shown)

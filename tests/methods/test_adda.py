@@ -51,7 +51,7 @@ def test_the_shares_of_mmd_sum_to_its_value_and_its_gradient():
     torch.testing.assert_close(*(torch.autograd.grad(each, points) for each in (found, expected)))
 
 
-def build(name, hidden=0, **settings):
+def build(name, hidden=0, model_dropout=0, **settings):
     overrides = {
         "method": name,
         "method.width": 5,
@@ -60,7 +60,7 @@ def build(name, hidden=0, **settings):
     config = load_config(find_recipe("digits_adda"), overrides).method
     torch.manual_seed(0)
     task = ImageTask(
-        ImageModelConfig(kind="backbone", hidden=hidden, dropout=0), (2,), 2, ImageAugmentConfig()
+        ImageModelConfig(kind="backbone", hidden=hidden, dropout=model_dropout), (2,), 2, ImageAugmentConfig()
     )
     return config.build(Start(task, Schedule(steps=10), task.new_model(), task.new_model()))
 
@@ -125,6 +125,15 @@ def test_each_network_gets_the_gradient_of_its_own_equation(name):
     torch.testing.assert_close(found, l_d + l_b)
     for network, loss in ((method.discriminator, l_d), (method.model, l_b)):
         torch.testing.assert_close(gradients(found, network), gradients(loss, network), rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("dropout", "noisy"), [("shared", {"d/shared"}), ("both", {"d/source", "d/shared"}), ("none", set())]
+)
+def test_only_the_chosen_encoders_have_dropout(dropout, noisy):
+    method = build("improved_adda_2", model_dropout=0.5, dropout=dropout).eval().train()
+    first, second = (method.compute_objectives(two_domains(), 0) for _ in range(2))
+    assert {name for name in ("d/source", "d/shared") if first[name] != second[name]} == noisy
 
 
 def test_dann_turns_the_domain_gradient_round_for_the_features_alone():

@@ -31,6 +31,9 @@ def test_the_adda_protocol_draws_only_between_mnist_and_usps(tmp_path):
     image_sets.write_mnist_m(tmp_path)
     drawn = splits({"data_folder": tmp_path}, "digits_adda")
     assert (len(drawn["source_train"]), len(drawn["target_train"])) == (1800, 2000)
+    as_they_come = splits({"data_folder": tmp_path, "balanced": False}, "digits_adda")
+    counts = [Counter(each["source_train"].labels).values() for each in (drawn, as_they_come)]
+    assert max(counts[0]) == 180 < max(counts[1]) and sum(counts[1]) == 1800
     whole = splits({"data_folder": tmp_path, "source": "mnist", "target": "mnist_m"}, "digits_adda")
     assert len(whole["source_train"]) + len(whole["source_dev"]) == 2400
 
