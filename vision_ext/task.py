@@ -11,6 +11,7 @@ from speechada.training.batch import Batch, Label
 from speechada.training.task import Domain, Outputs, Task, check_generators
 from vision_ext.geometry import moved
 from vision_ext.networks.classifiers import new_classifier
+from vision_ext.networks.drawn import DrawnImageGenerator
 from vision_ext.networks.mapping import FeatureGenerator, ImageDiscriminator, ImageGenerator
 from vision_ext.schema import ImageAugmentConfig, ImageModelConfig
 
@@ -49,10 +50,12 @@ class ImageTask(Task):
         return new_classifier(self.model, self.shape, self.classes)
 
     def new_generators(self, kind: str) -> tuple[nn.Module, nn.Module]:
-        check_generators(kind, "images", "plain", "residual", "warped", "affine")
+        check_generators(kind, "images", "plain", "residual", "warped", "affine", "drawn")
         sizes = self.shape[0], self.model.mapping_width
         if self.model.kind == "backbone":
             return FeatureGenerator(*sizes, kind), FeatureGenerator(*sizes, kind)
+        if kind == "drawn":
+            return DrawnImageGenerator(*sizes), ImageGenerator(*sizes, "affine")
         there, back = ImageGenerator(*sizes, kind), ImageGenerator(*sizes, kind)
         if kind == "warped":
             back.undo_zoom_of(there)

@@ -29,7 +29,15 @@ adapt:
   validations: 4
 
 per_method:
-  acal: {adapt.steps: 5000}
+  acal: {adapt.steps: 6000, adapt.batch_size: 16, adapt.target_batch_size: 16}
+  acal_paper: &cycle  # The README explains these choices, which the paper leaves open.
+    method: {generators: affine, mapping_first: 0.4, adversarial_weight: 3}
+    adapt: {steps: 1500, batch_size: 16, target_batch_size: 16, lr: 1.0e-3}
+  rcal: *cycle
+  cyclegan: *cycle
+  s2t: *cycle
+  cycada: *cycle
+  cycada_relaxed: *cycle
   self_training: {adapt.steps: 5000}
   fine_tune: {adapt.lr: 5.0e-4}
 

@@ -10,7 +10,6 @@ from speechada.training.batch import Batch
 class Drawing(nn.Module, ABC):
     """Called like any generator, it applies its typical mapping. Its draws come from the items' streams."""
 
-    @abstractmethod
     def measure(self, target: Batch) -> None:
         """Take from a sample of the target what needs no training."""
 
@@ -22,6 +21,6 @@ class Drawing(nn.Module, ABC):
     def lesson(self, batch: Batch, broad_share: float) -> Batch:
         """The same for a task model to learn from, and more varied than the distribution that was fitted."""
 
-    @abstractmethod
     def as_judged(self, batch: Batch) -> Batch:
         """For a discriminator, without what no mapping could change and it would only win by."""
+        return batch

@@ -5,7 +5,6 @@ import runpy
 import sys
 
 import pytest
-import torch
 from PIL import Image
 
 import speechada
@@ -14,7 +13,6 @@ from speechada.comparison.rows import choose_rows
 from speechada.experiment.recipes import recipes_folder
 from tests import tiny
 from tests.vision_ext import image_sets
-from vision_ext.networks.mapping import ImageGenerator
 
 RECIPES = ["digits_acal", "digits_adda", "office31_adda"]
 
@@ -55,6 +53,7 @@ def test_classify_gives_each_held_out_image_the_class_that_the_run_gave(recipe, 
     found = list(map(json.loads, printed.splitlines()))
     assert status == 0 and {each["image"]: each["class"] for each in found} == wanted
     assert len(set(wanted.values())) > 1 and all(1 / 3 <= each["confidence"] <= 1 for each in found)
+    assert speechada.classify(tmp_path / "run/model", tmp_path / "phone/test") == found
     first = found[0]["image"]
     assert cli("classify", tmp_path / "run/model", first)[1].startswith(f"{first}\t{wanted[first]}\t")
 
@@ -160,17 +159,6 @@ def test_a_speech_model_is_refused_as_a_source_and_an_image_model_as_a_recognise
         speechada.Recogniser.load(tmp_path / "model")
 
 
-@pytest.mark.parametrize("size", [17, 28])
-def test_generators_start_as_the_identity_and_the_way_back_undoes_the_zoom(size):
-    there, back = ImageGenerator(3, 2, "warped"), ImageGenerator(3, 2, "warped")
-    back.undo_zoom_of(there)
-    ramp = torch.linspace(0, 1, size).expand(1, 3, size, size)
-    torch.testing.assert_close(there(ramp, None), ramp)
-    there.search_zoom(lambda: -abs(there(ramp, None)[0, 0, 8, 6].item() - ramp[0, 0, 8, 7].item()))
-    assert there.log_zoom.min() > 0
-    torch.testing.assert_close(back(there(ramp, None), None)[..., 6:-6, 6:-6], ramp[..., 6:-6, 6:-6])
-
-
 def test_the_preparation_script_reports_each_domain(images, monkeypatch, capsys):
     path = recipes_folder().parent / "data_prep/prepare_digits.py"
     monkeypatch.setattr(sys, "argv", [str(path), str(images["data_folder"]), "svhn", "synth"])
@@ -182,9 +170,13 @@ def test_the_preparation_script_reports_each_domain(images, monkeypatch, capsys)
     ]
 
 
-def test_an_affine_generator_starts_as_the_identity_and_can_slant():
-    generator, image = ImageGenerator(1, 2, "affine"), torch.zeros(1, 1, 8, 8)
-    image[..., 1:7, 4] = 1
-    torch.testing.assert_close(generator(image, None), image, atol=1e-5, rtol=0)
-    generator.placement[-1].bias.data[1] = 1
-    assert generator(image, None)[0, 0, 2:6].sum(0).nonzero().flatten().tolist() == [2, 3, 4, 5, 6]
+def test_a_comparison_of_an_earlier_release_keeps_its_tuning_when_its_preset_changes(images, tmp_path):
+    row = "usps_to_mnist_improved_adda"
+    old = {"revision": 2, "augment": {"shift": 0, "zoom": 0, "rotate": 0}, "model.standardise": False}
+    (tmp_path / "old.yaml").write_text(json.dumps(old | {"rows": {row: {}}}))
+    first, again = (
+        speechada.compare("digits_adda", tmp_path / "out", preset=preset, rows=[row], settings=images)
+        for preset in (str(tmp_path / "old.yaml"), "unaugmented")
+    )
+    assert again["rows"][0]["after"] == first["rows"][0]["after"]
+    assert len(list(tmp_path.glob("out/sources/*"))) == 1

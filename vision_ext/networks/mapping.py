@@ -44,7 +44,7 @@ class ImageGenerator(nn.Module):
             for parameter in self.placement.parameters():
                 nn.init.zeros_(parameter)
             self.register_buffer("sign", torch.ones(1))
-        if kind == "affine":
+        if kind in ("affine", "drawn"):
             self.placement = _placement(channels, width)
 
     def undo_zoom_of(self, other: "ImageGenerator") -> None:
@@ -60,15 +60,22 @@ class ImageGenerator(nn.Module):
 
     def forward(self, images: Tensor, lengths: Tensor) -> Tensor:
         """`[batch, channels, size, size]` to the same."""
-        size = images.shape[-1]
+        return self.restyled(self.placed(images))
+
+    def placed(self, images: Tensor, offsets: Tensor | float = 0.0) -> Tensor:
+        """The change of geometry. `offsets`, `[batch, 2, 3]`, are added to an affine map."""
         if self.kind == "warped":
             glimpse = adaptive_avg_pool2d(images.mean(1), _GLIMPSE).flatten(1)
             own_zoom, shift = self.placement(glimpse - glimpse.mean(1, keepdim=True)).float().split(2, dim=1)
             log_zoom = self.sign * _ZOOM_GAIN * self.log_zoom + own_zoom
-            images = moved(images, log_zoom, shift, shift.new_zeros(len(images)))
-        if self.kind == "affine":
-            change = self.placement(images).float().view(-1, 2, 3)
-            images = transformed(images, torch.eye(2, 3, device=images.device) + change)
+            return moved(images, log_zoom, shift, shift.new_zeros(len(images)))
+        if self.kind in ("affine", "drawn"):
+            change = self.placement(images).float().view(-1, 2, 3) + offsets
+            return transformed(images, torch.eye(2, 3, device=images.device) + change)
+        return images
+
+    def restyled(self, images: Tensor) -> Tensor:
+        size = images.shape[-1]
         folded = self.layout(pixel_unshuffle(pad(2 * images - 1, (0, -size % 4, 0, -size % 4)), 2))
         near = leaky_relu(self.first(folded), _LEAK)
         far = leaky_relu(self.middle(leaky_relu(self.down(near), _LEAK)), _LEAK)

@@ -1,5 +1,4 @@
-title: AN4, the cycle family at a quarter of its schedule
-adapt.steps: 400
+title: AN4, the cycle family
 
 rows:
   s2t: {method: s2t}
@@ -8,5 +7,6 @@ rows:
   cycada: {method: cycada}
   cycada_relaxed: {method: cycada_relaxed}
   rcal: {method: rcal}
-  acal_paper_short: {label: acal_paper, method: acal_paper}
+  acal_paper: {method: acal_paper}
+  acal_paper_short: {label: "acal_paper, a quarter of the steps", method: acal_paper, adapt.steps: 400}
   acal_paper_unlabelled: {label: "acal_paper, no transcripts", method: acal_paper, target_labels: 0}

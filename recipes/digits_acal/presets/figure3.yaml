@@ -1,6 +1,7 @@
 # The paper also plots FADA's published figures, which are not repeated here.
 title: One to seven labelled target images a class (Figure 3 of the ACAL paper)
 target_labels: 1
+adapt.steps: 400
 sweep: {per_class: [1, 2, 3, 4, 5, 6, 7]}
 
 rows:

@@ -22,4 +22,4 @@ rows:
   acal_paper: {label: ACAL, method: acal_paper, paper: {target_test: 93.9}}
   fine_tune: {label: Fine-tuned, method: fine_tune}
   pooled_augmented: {label: "Source and target, augmented", method: pooled, augment: {shift: 0.08, zoom: 0.4, rotate: 20}}
-  acal: {label: Our ACAL, method: acal}
+  acal: {label: Our ACAL, method: acal, adapt.steps: 1200}  # It takes as long as acal_paper.
