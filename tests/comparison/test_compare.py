@@ -89,3 +89,13 @@ def test_a_row_without_labels_meets_only_baselines_without_labels(tiny_demo, tmp
 def test_a_single_runs_folder_is_refused(trained_run):
     with pytest.raises(speechada.InputError, match="from other work"):
         speechada.compare("demo", trained_run[0], methods=["acal"])
+
+
+@pytest.mark.parametrize("rows", ["[um]*_usps_pooled_[12]", "[mnist_to_usps_pooled_[12]]"])
+def test_a_pattern_of_rows_keeps_its_own_brackets(rows, cli, monkeypatch):
+    def list_rows(recipe, preset, *_):
+        raise speechada.InputError(" ".join(row.name for row in preset.rows) + ".")
+
+    monkeypatch.setattr("speechada.comparison.running.run_comparison", list_rows)
+    error = cli("compare", "digits_acal", "--preset", "figure3", "--rows", rows)[2]
+    assert error.strip().endswith(": mnist_to_usps_pooled_1 mnist_to_usps_pooled_2.")
