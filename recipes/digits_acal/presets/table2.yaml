@@ -10,7 +10,8 @@ rows:
   mnist_to_mnist_m_source_only: {label: MNIST→MNIST-M source only, source: mnist, target: mnist_m, method: source_only, paper: {target_test: 59.55}}
   mnist_to_mnist_m_acal_paper: {label: MNIST→MNIST-M ACAL, source: mnist, target: mnist_m, method: acal_paper, paper: {target_test: 97.29}}
   mnist_m_to_mnist_source_only: {label: MNIST-M→MNIST source only, source: mnist_m, target: mnist, method: source_only, paper: {target_test: 98.36}}
-  mnist_m_to_mnist_acal_paper: {label: MNIST-M→MNIST ACAL, source: mnist_m, target: mnist, method: acal_paper, paper: {target_test: 99.26}}
+  # With the defaults, G_TS loses the digit while it tries to paint photographs behind it.
+  mnist_m_to_mnist_acal_paper: {label: MNIST-M→MNIST ACAL, source: mnist_m, target: mnist, method: acal_paper, method.generators: residual, method.adversarial_weight: 0.3, adapt.steps: 700, paper: {target_test: 99.26}}
   mnist_to_svhn_source_only: {label: MNIST→SVHN source only, source: mnist, target: svhn, method: source_only, paper: {target_test: 38.03}}
   mnist_to_svhn_acal_paper: {label: MNIST→SVHN ACAL, source: mnist, target: svhn, method: acal_paper, paper: {target_test: 60.85}}
   svhn_to_mnist_source_only: {label: SVHN→MNIST source only, source: svhn, target: mnist, method: source_only, paper: {target_test: 71.11}}
