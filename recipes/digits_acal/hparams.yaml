@@ -35,6 +35,7 @@ per_method:
     adapt: {steps: 1500, batch_size: 16, target_batch_size: 16, lr: 1.0e-3}
   rcal: *cycle
   cyclegan: *cycle
+  md_cyclegan: *cycle
   s2t: *cycle
   cycada: *cycle
   cycada_relaxed: *cycle

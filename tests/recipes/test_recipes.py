@@ -81,6 +81,15 @@ def test_every_row_of_a_preset_is_a_valid_and_distinct_run(preset, tmp_path):
     assert len(configs) == len(runs) > 1
 
 
+@pytest.mark.parametrize("recipe", ["an4_acal", "digits_acal"])
+def test_the_papers_cycle_methods_share_one_schedule_and_one_generator(recipe, tmp_path):
+    family = ["s2t", "cyclegan", "md_cyclegan", "cycada", "cycada_relaxed", "rcal", "acal_paper"]
+    path = RECIPES / recipe / "hparams.yaml"
+    runs = plan_runs(path, choose_rows(path, family, None), 1, {}, tmp_path)
+    assert len(runs) == len(family)
+    assert len({(str(run.config.adapt), run.config.method.generators) for run in runs}) == 1
+
+
 def test_table_3_stands_beside_the_papers_figures_and_trains_each_generator_once(tmp_path, monkeypatch):
     adapted, fit_batch = Counter(), Trainer.fit_batch
 
