@@ -85,7 +85,8 @@ class Stage:
         losses = {key: part for key, part in parts if isinstance(part, Loss)}
         trainer = Trainer(name, method, Sampler(data, self._seed), validation, workplace, losses)
         self._states[name] = state = trainer.fit()
-        logger.info("%s: keeping step %d, by %s", name, state.best_step, validation.select_by or "last_step")
+        reason = f"the best on {validation.select_by}" if validation.select_by else "the last"
+        logger.info("%s: keeping step %d, %s", name, state.best_step, reason)
         return Trained(method.result(), method.mappings(), validation.select_by or "last_step")
 
     def _task(self) -> Task:
