@@ -19,7 +19,14 @@ Where = str | Sequence[str]
 
 
 def train(recipe: StrPath, settings: Settings = None) -> dict[str, Any]:
-    """Run or resume a recipe, and return its `results.json`."""
+    """Run or resume a recipe, and return its `results.json`.
+
+    >>> import speechada
+    >>> quick = {"synthetic.utterances": 2, "pretrain.steps": 2, "adapt.steps": 2, "output_folder": "trial"}
+    >>> results = speechada.train("demo", quick)
+    >>> results["method"], results["metric"], "target_test" in results["after"]
+    ('acal', 'PER', True)
+    """
     from speechada.experiment.compose import config_to_train
     from speechada.experiment.pipeline import run_experiment
     from speechada.experiment.recipes import find_recipe
@@ -37,7 +44,14 @@ def compare(
     seeds: int = 1,
     settings: Settings = None,
 ) -> dict[str, Any]:
-    """Run or resume `methods`, or the rows of `preset`, and return `comparison.json`."""
+    """Run or resume `methods`, or the rows of `preset`, and return `comparison.json`.
+
+    >>> import speechada
+    >>> quick = {"synthetic.utterances": 2, "pretrain.steps": 2, "adapt.steps": 2}
+    >>> table = speechada.compare("demo", "compared", methods=["source_only", "pooled"], settings=quick)
+    >>> [row["name"] for row in table["rows"]]
+    ['source_only', 'pooled']
+    """
     from speechada.comparison.rows import choose_rows
     from speechada.comparison.running import run_comparison
     from speechada.experiment.recipes import find_recipe

@@ -20,7 +20,7 @@ def test_the_examples_run(tmp_path, monkeypatch):
     clips = tone_corpus(tmp_path / "tones", ["ann", "bob", "cy"], 3)
     manifest(tmp_path / "recordings.csv", clips)
     shutil.copy(clips[0].audio, "clip.wav")
-    for shown in (speechada.score, speechada.adapt, speechada.Recogniser):
+    for shown in (speechada.score, speechada.adapt, speechada.Recogniser, speechada.train, speechada.compare):
         example = doctest.DocTestParser().get_doctest(shown.__doc__, {}, shown.__name__, None, 0)
         report = []
         outcome = doctest.DocTestRunner().run(example, out=report.append)
