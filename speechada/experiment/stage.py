@@ -1,9 +1,9 @@
 """One stage of training: its task, its schedule, its data and its checkpoint."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from torch import nn
 
@@ -79,15 +79,16 @@ class Stage:
             )
         method.to(workplace.hardware.device).eval()
         if not data:
-            return Trained(method.result(), method.mappings())
+            return Trained(_trainable_result(method), method.mappings())
         validation = self._validation()
         parts = self._config.parts.items() if name == "adapt" else ()
         losses = {key: part for key, part in parts if isinstance(part, Loss)}
-        trainer = Trainer(name, method, Sampler(data, self._seed), validation, workplace, losses)
+        spares = self._spares(data) if losses else {}
+        trainer = Trainer(name, method, Sampler(data, self._seed), validation, workplace, losses, spares)
         self._states[name] = state = trainer.fit()
         reason = f"the best on {validation.select_by}" if validation.select_by else "the last"
         logger.info("%s: keeping step %d, %s", name, state.best_step, reason)
-        return Trained(method.result(), method.mappings(), validation.select_by or "last_step")
+        return Trained(_trainable_result(method), method.mappings(), validation.select_by or "last_step")
 
     def _task(self) -> Task:
         task = self._experiment.task(self._role)
@@ -101,7 +102,19 @@ class Stage:
         items = data.labelled_items()
         if needs != "labels" and len(items) < len(data.ids):
             items = [*range(len(data.ids)), *items * (schedule.labelled_repeats - 1)]
-        return Draws(data, items, schedule.batch_size if domain == "source" else schedule.target_batch_size)
+        return Draws(data, items, self._batch_size(domain))
+
+    def _spares(self, drawn: Collection[str]) -> dict[str, Sampler]:
+        """Each has a sampler of its own, so that the method's batches stay what they are without a loss."""
+        spares: dict[str, Sampler] = {}
+        for domain in get_args(Domain):
+            if domain not in drawn and (data := self._experiment.training_set(domain, self._role)).ids:
+                draws = Draws(data, list(range(len(data.ids))), self._batch_size(domain))
+                spares[domain] = Sampler({domain: draws}, f"{self._seed}/spare")
+        return spares
+
+    def _batch_size(self, domain: Domain) -> int:
+        return self._schedule.batch_size if domain == "source" else self._schedule.target_batch_size
 
     def _validation(self) -> Validation:
         """Target dev labels are target labels: a run that has none never looks at them while it trains."""
@@ -117,3 +130,11 @@ class Stage:
             return {split: experiment.figure(experiment.predict(model, split, role)) for split in splits}
 
         return Validation(score, wanted if select else None, experiment.higher_is_better)
+
+
+def _trainable_result(method: Method) -> nn.Module:
+    """The average of the weights is frozen while it follows them, and a later stage may go on from it."""
+    if method.averaged is not None:
+        for kept, trained in zip(method.averaged.parameters(), method.model.parameters(), strict=True):
+            kept.requires_grad_(trained.requires_grad)
+    return method.result()

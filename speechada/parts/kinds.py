@@ -84,5 +84,6 @@ class Loss(Part, ABC):
     def __call__(self, method: Method, batches: dict[str, Batch], step: int) -> Tensor | None:
         """A weighted scalar, or None to sit this update out. It trains the weights that its gradient reaches.
 
-        `batches` has the domains that the method draws from, before any augmentation.
+        `batches["source"]` and `batches["target"]` have no augmentation. They are the method's own batches,
+        or are drawn for the loss if the method does not train on that domain.
         """

@@ -5,13 +5,14 @@ step n and gets the items that step n always had.
 """
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from speechada.errors import InputError
 from speechada.training.batch import Batch, Dataset
 from speechada.training.padding import join_padded
 
@@ -102,6 +103,22 @@ class Sampler:
         visit, turn = divmod(step, self.buckets)
         bucket = random.Random(f"{self.seed}/buckets/{visit}").sample(range(self.buckets), self.buckets)[turn]
         return {name: stream.items(bucket, visit) for name, stream in self.streams.items()}
+
+
+class WithSpares(dict[str, Batch]):
+    """A share's batches. One of the `spares` domains is drawn only when it is looked up."""
+
+    def __init__(
+        self, batches: Mapping[str, Batch], spares: Collection[str], draw: Callable[[str], Batch]
+    ) -> None:
+        super().__init__(batches)
+        self._spares, self._draw = spares, draw
+
+    def __missing__(self, domain: str) -> Batch:
+        if domain not in self._spares:
+            known = " and ".join(sorted({*self, *self._spares}))
+            raise InputError(f"A loss asks for batches[{domain!r}], and this run has data only for {known}.")
+        return self.setdefault(domain, self._draw(domain))
 
 
 def _rows(count: int, share: int, shares: int) -> range:

@@ -23,7 +23,7 @@ from speechada.training.mistakes import Mistakes
 from speechada.training.processes import Processes
 from speechada.training.progress import progress_bar
 from speechada.training.run_folder import RunFolder
-from speechada.training.sampling import Sampler
+from speechada.training.sampling import Sampler, WithSpares
 
 logger = logging.getLogger(__name__)
 
@@ -87,8 +87,11 @@ class Trainer:
         validation: Validation,
         workplace: Workplace,
         extra_losses: Mapping[str, ExtraLoss] | None = None,
+        spares: Mapping[str, Sampler] | None = None,
     ) -> None:
+        """`spares` draw the domains that the method does not, for the extra losses that ask for them."""
         self.extra_losses = extra_losses or {}
+        self._spares = spares or {}
         self.stage = stage
         self.method = method.to(workplace.hardware.device)
         self.sampler = sampler
@@ -172,6 +175,7 @@ class Trainer:
                 else:
                     losses = method.compute_objectives(batches, step)
                 self._mistakes.check_objectives(losses)
+                batches = self._with_spares(batches, share)
                 for name, extra in self.extra_losses.items():
                     if (loss := extra(method, batches, step)) is not None:
                         losses[f"parts/{name}"] = loss
@@ -193,6 +197,13 @@ class Trainer:
             )
             seed_torch(f"{self.sampler.seed}/step/{self.state.step}/{share}")
             yield share, batches
+
+    def _with_spares(self, batches: dict[str, Batch], share: int) -> dict[str, Batch]:
+        def draw(domain: str) -> Batch:
+            device = self.workplace.hardware.device
+            return self._spares[domain].batches(self.state.step, share, self._all_shares, device)[domain]
+
+        return WithSpares(batches, self._spares, draw)
 
     def _prefetch(self) -> None:
         """Only for a GPU: a CPU that trains has no core to spare."""
