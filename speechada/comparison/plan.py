@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import reduce
@@ -15,6 +16,8 @@ from speechada.experiment.compose import load_config
 from speechada.experiment.schema import RunConfig
 from speechada.experiment.stored_config import keep_former_defaults, keep_own_tuning
 from speechada.methods.supervised import SupervisedConfig
+
+logger = logging.getLogger(__name__)
 
 MAX_SEEDS = 100
 
@@ -56,6 +59,9 @@ def plan_runs(
         raise InputError(
             f"The preset sweeps {swept.pop()}, so it cannot be overridden. Pick rows with --rows."
         )
+    for key in overrides:
+        if len({str(row.settings.get(key)) for row in preset.rows}) > 1:
+            logger.warning("The rows differ in %s, and the override gives them all the same value.", key)
     configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
     for row, config in configs:
         keep_former_defaults(config, *begun(folder))

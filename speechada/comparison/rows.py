@@ -24,6 +24,8 @@ class Row:
     """The most seeds that the row is worth."""
     point: dict[str, Any] | None = None
     """In a sweep: the `line` that the row lies on, the swept `key` and its `value`."""
+    baseline: bool | None = None
+    """With None, this follows from its method and its parts."""
 
 
 @dataclass(frozen=True)
@@ -90,4 +92,6 @@ def _row(path: Path, name: str, row: Any, shared: dict[str, Any]) -> Row:
         raise InputError(f"{path}: `paper` of row {name} must give a number for each split.")
     if seeds is not None and (not isinstance(seeds, int) or seeds < 1):
         raise InputError(f"{path}: `seeds` of row {name} must be a whole number, at least 1.")
-    return Row(name, str(label), shared | dict(flatten(row)), paper, seeds)
+    if not isinstance(baseline := row.pop("baseline", None), bool | None):
+        raise InputError(f"{path}: `baseline` of row {name} must be true or false.")
+    return Row(name, str(label), shared | dict(flatten(row)), paper, seeds, baseline=baseline)

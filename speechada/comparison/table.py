@@ -74,7 +74,11 @@ def _rows(
     by_row: dict[str, list[_Finished]] = {}
     for run in runs:
         by_row.setdefault(run.planned.row.name, []).append(run)
-    rows = {name: _row(its_runs, shared, metric, folder) for name, its_runs in by_row.items()}
+    planned = [its_runs[0].planned for its_runs in by_row.values()]
+    rows = {
+        name: _row(its_runs, shared, metric, folder, _is_baseline(its_runs[0].planned, planned))
+        for name, its_runs in by_row.items()
+    }
     if judged_on:
         scores = {
             name: [run.score(judged_on, "after", shared[judged_on]) for run in its_runs]
@@ -90,6 +94,15 @@ def _rows(
                     None if best == name else _interval(scores[name], scores[best], runs[0].results)
                 )
     return list(rows.values())
+
+
+def _is_baseline(own: Planned, rows: Sequence[Planned]) -> bool:
+    """A part that only this row's method is given is the researcher's idea, and makes it a contender."""
+    if own.row.baseline is not None:
+        return own.row.baseline
+    method = own.config.method
+    shared = {part for row in rows if row.config.method.name != method.name for part in row.config.use}
+    return method.IS_BASELINE and not own.config.is_ceiling and set(own.config.use) <= shared
 
 
 def _mixed_code(runs: Sequence[_Finished]) -> list[str]:
@@ -118,7 +131,7 @@ def _shared_items(runs: Sequence[_Finished], notes: list[str]) -> dict[str, set[
 
 
 def _row(
-    runs: Sequence[_Finished], shared: Mapping[str, set[str]], metric: str, folder: Path
+    runs: Sequence[_Finished], shared: Mapping[str, set[str]], metric: str, folder: Path, baseline: bool
 ) -> dict[str, Any]:
     def figures(when: str) -> dict[str, list[float]]:
         rates = {s: [run.score(s, when, ids).error_rate for run in runs] for s, ids in shared.items()}
@@ -129,7 +142,7 @@ def _row(
         "name": row.name,
         "label": row.label,
         "method": config.method.name,
-        "baseline": config.method.IS_BASELINE and not config.is_ceiling,
+        "baseline": baseline,
         "ceiling": config.is_ceiling,
         "target_labels": config.target_labels,
         "seeds": [run.results["seed"] for run in runs],

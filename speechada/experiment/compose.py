@@ -210,6 +210,8 @@ def _assign(config: DictConfig, known: Mapping[str, Any], key: str, value: Any, 
     try:
         if isinstance(value, Typed):
             value = _read_typed(value, isinstance(known[key], list | ListConfig))
+        elif isinstance(value, str) and isinstance(known[key], list | ListConfig) and "${" not in value:
+            value = [value]
         OmegaConf.update(config, key, value, merge=False)
     except (OmegaConfBaseException, yaml.YAMLError) as error:
         raise InputError(f"{origin}{key} cannot be {value!r}: {str(error).splitlines()[0]}") from None

@@ -78,7 +78,8 @@ def summarise_comparison(comparison: Mapping[str, Any], folder: Path) -> str:
     table.insert(1, ["-" * width for width in widths])
     lines = ["| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in table]
     drawn = "items" if comparison["metric"] == "accuracy" else "speakers"
-    legend = f"Means over seeds ± their standard deviation. Intervals: paired bootstrap over {drawn}."
+    means = "Means over seeds ± their standard deviation. " * any(row["deviation"] for row in rows)
+    legend = f"{means}Intervals: paired bootstrap over {drawn}."
     return "\n".join(
         [*lines, "", legend, *_claim(comparison), *comparison["notes"], f"Report: {folder / 'report.html'}"]
     )

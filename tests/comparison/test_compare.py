@@ -4,6 +4,9 @@ from statistics import mean
 import pytest
 
 import speechada
+from speechada.comparison.plan import plan_runs
+from speechada.comparison.rows import choose_rows
+from speechada.experiment.recipes import find_recipe
 from speechada.report.summary import summarise_comparison
 from tests import tiny
 
@@ -84,6 +87,16 @@ def test_a_row_without_labels_meets_only_baselines_without_labels(tiny_demo, tmp
         ("d", [0]),
     ]
     assert rows[1]["paper"] == {"target_test": 1.5}
+
+
+def test_an_override_that_levels_the_rows_is_named(tmp_path, caplog):
+    recipe = find_recipe("demo")
+    (tmp_path / "rows.yaml").write_text("seed: 1\nrows:\n  usual: {}\n  long: {adapt.steps: 900}\n")
+    preset = choose_rows(recipe, [], str(tmp_path / "rows.yaml"))
+    plan_runs(recipe, preset, 1, {"seed": 2, "adapt.lr": 0.1}, tmp_path)
+    assert not caplog.text
+    plan_runs(recipe, preset, 1, {"adapt.steps": 4}, tmp_path)
+    assert "The rows differ in adapt.steps" in caplog.text
 
 
 def test_a_single_runs_folder_is_refused(trained_run):

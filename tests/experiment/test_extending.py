@@ -145,6 +145,59 @@ def test_each_part_changes_the_update_and_a_neutral_one_does_not(parts, tiny_dem
     assert '"parts/entropy"' in (tmp_path / "entropy/metrics.jsonl").read_text()
 
 
+def test_a_loss_gets_the_domain_that_its_method_does_not_train_on(parts, tiny_demo, tmp_path, monkeypatch):
+    def run(name, **settings):
+        return tiny_demo | {"method": "vtlp", "adapt.steps": 3, "output_folder": tmp_path / name} | settings
+
+    speechada.train("demo", run("plain"))
+    speechada.train("demo", run("idle", use="entropy", parts={"entropy": {"weight": 0}}))
+    speechada.train("demo", run("whole", use="entropy"))
+    killed_after(2, monkeypatch, run("resumed", use="entropy"))
+    speechada.train("demo", run("resumed", use="entropy"))
+    plain, idle, whole, resumed = (
+        tiny.weights_of(tmp_path / name / "model") for name in ("plain", "idle", "whole", "resumed")
+    )
+    assert plain == idle != whole == resumed
+
+    monkeypatch.setattr(parts.Entropy, "__call__", lambda _, method, batches, step: batches["dev"])
+    with pytest.raises(InputError, match=r"batches\['dev'\].*only for source and target"):
+        speechada.train("demo", run("lost", use="entropy"))
+
+
+def test_a_baseline_with_a_part_of_its_own_is_a_contender(parts, tiny_demo, tmp_path):
+    (tmp_path / "rows.yaml").write_text(
+        "use: random_contrast\nrows:\n  plain: {method: vtlp}\n  other: {method: source_tuned}\n"
+        "  mine: {method: vtlp, use: [random_contrast, entropy]}\n"
+        "  named: {method: source_tuned, baseline: false}\n"
+    )
+    table = speechada.compare("demo", tmp_path / "out", preset=tmp_path / "rows.yaml", settings=tiny_demo)
+    assert [row["name"] for row in table["rows"] if row["baseline"]] == ["plain", "other"]
+
+
+def test_a_later_stage_trains_the_averaged_model_of_an_earlier_one(tiny_demo, tmp_path):
+    averaged = {}
+
+    def steps(run):
+        model, _ = run.adapt_from(run.pretrain())
+        on_target = extend.SupervisedConfig(source_weight=0, target_weight=1)
+        for name in ("adapt", "retrain"):
+            stage = run.stage(name)
+            trained = stage.fit(on_target.build(stage.start(model)), stage.data(on_target))
+            model, averaged[name] = trained.model, trained.model.output.weight.clone()
+        return trained
+
+    settings = tiny_demo | {"pretrain.averaging": 0.5, "adapt.averaging": 0.5}
+    assert extend.main(["train", "demo", *tiny.words(settings)], steps=steps) == 0
+    assert not torch.equal(averaged["adapt"], averaged["retrain"])
+
+
+def test_the_pages_second_script_is_a_command(tmp_path):
+    (tmp_path / "parts.py").write_text(PARTS)
+    command = [sys.executable, "parts.py", "train", "demo", "use=entropi"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 2 and "Did you mean entropy" in done.stderr
+
+
 def test_a_loss_that_reaches_idle_weights_resumes_exactly(tiny_demo, tmp_path, monkeypatch):
     @extend.register("shrink")
     class Shrink(extend.Loss):
@@ -182,7 +235,7 @@ def test_what_would_train_nothing_is_named_once(installed, parts, tiny_demo, mon
     monkeypatch.delattr(__import__("equalise").Equalise, "init_optimizers")
     monkeypatch.setattr(parts.Entropy, "__call__", lambda *_: torch.ones(()))
     speechada.train("demo", settings | {"output_folder": "wrong"})
-    assert caplog.text.count("A loss reaches generator, judge, but Equalise.init_optimizers") == 1
+    assert caplog.text.count("A loss reaches generator, discriminator, but Equalise.init_optimizers") == 1
     assert caplog.text.count("parts/entropy has no gradient") == 1
 
 
