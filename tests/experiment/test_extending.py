@@ -186,7 +186,7 @@ def test_a_later_stage_trains_the_averaged_model_of_an_earlier_one(tiny_demo, tm
             model, averaged[name] = trained.model, trained.model.output.weight.clone()
         return trained
 
-    settings = tiny_demo | {"pretrain.averaging": 0.5, "adapt.averaging": 0.5}
+    settings = tiny_demo | {"pretrain.averaging": 0.5, "adapt.averaging": 0.5, "output_folder": tmp_path}
     assert extend.main(["train", "demo", *tiny.words(settings)], steps=steps) == 0
     assert not torch.equal(averaged["adapt"], averaged["retrain"])
 

@@ -82,7 +82,7 @@ def comparison_page(folder, rows, metric="WER", title="", paper=None, label=str)
         share = 0.0 if name.endswith("blind") else 1.0
         (folder / name / "inputs.json").write_text(json.dumps({"digests": {"target_train": str(share)}}))
         method = SimpleNamespace(name=name, IS_BASELINE=name.startswith("base"))
-        config = SimpleNamespace(method=method, target_labels=share, is_ceiling=False)
+        config = SimpleNamespace(method=method, target_labels=share, is_ceiling=False, use=[])
         row = Row(name, label(name), {}, (paper or {}).get(name, {}))
         planned.append(SimpleNamespace(row=row, config=config, folder=folder / name))
     write_comparison_report(folder, tabulate(title, planned, folder))
