@@ -17,6 +17,7 @@ from speechada.methods.logit_discriminator import MAX_WIDTH, Perceptron, Summed
 from speechada.methods.mmd import squared_mmd
 from speechada.methods.passes import at_positions, frozen, joined_pass, labelled_loss
 from speechada.training.batch import Batch, join
+from speechada.training.devices import to_device
 from speechada.training.method import CoupledMethod, Method, MethodConfig, Start
 from speechada.training.settings import at_least, between, one_of
 from speechada.training.task import Outputs
@@ -138,7 +139,7 @@ class Adda(CoupledMethod):
         if self.config.keep == 1:
             return _Logits(items, clean, clean)
         kept = items.uniform(clean[0].numel()).view_as(clean) < self.config.keep
-        return _Logits(items, clean, clean * kept.to(clean.device, non_blocking=True) / self.config.keep)
+        return _Logits(items, clean, clean * to_device(kept, clean.device) / self.config.keep)
 
     def _wanted(self, h_s: _Logits) -> Tensor:
         """The first K of the posteriors that the discriminator should give for the source."""

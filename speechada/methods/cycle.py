@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from speechada.methods.adversarial import gan_losses
 from speechada.methods.passes import Terms, frozen, mapped, pseudo_labelled, task_losses
 from speechada.training.batch import Batch
+from speechada.training.devices import to_device
 from speechada.training.method import Method, MethodConfig, Start
 from speechada.training.settings import at_least, between, one_of
 
@@ -199,4 +200,4 @@ class Cycle(Method):
 def _l1(cycled: Batch, x: Batch) -> Tensor:
     """The mean absolute error over each item's own length."""
     error = (cycled.inputs - x.inputs).abs().flatten(1).sum(1)
-    return x.mean(error / (x.lengths.to(error.device, non_blocking=True) * x.inputs[0, ..., 0].numel()))
+    return x.mean(error / (to_device(x.lengths, error.device) * x.inputs[0, ..., 0].numel()))

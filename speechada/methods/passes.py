@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.training.batch import Batch, Label, join
+from speechada.training.devices import to_device
 from speechada.training.drawing import Drawing
 from speechada.training.task import Outputs, Task
 
@@ -59,7 +60,7 @@ def labelled_loss(task: Task, model: nn.Module, outputs: Outputs, batch: Batch) 
     if not rows:
         return None
     index = torch.tensor(rows)
-    on_device = index.to(outputs.logits.device, non_blocking=True)
+    on_device = to_device(index, outputs.logits.device)
     features = None if outputs.features is None else outputs.features[on_device]
     known, kept = batch.select(rows), Outputs(outputs.logits[on_device], outputs.lengths[index], features)
     return known.mean(task.loss(model, kept, cast("Sequence[Label]", known.labels)))

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from speechada.methods.passes import frozen, task_losses
 from speechada.training.batch import Batch, Label, join
+from speechada.training.devices import to_device
 from speechada.training.method import Method, MethodConfig, Needs, Start
 from speechada.training.settings import at_least, between
 from speechada.training.task import Domain
@@ -66,7 +67,7 @@ class SelfTraining(Method):
             if confidence >= config.confidence and agreement >= config.stability:
                 labels[row] = guess
                 weights[row] = confidence * agreement if config.stability else 1.0
-        factors = torch.tensor(weights).to(batch.weights.device, non_blocking=True)
+        factors = to_device(torch.tensor(weights), batch.weights.device)
         return replace(batch, labels=tuple(labels), weights=batch.weights * factors)
 
 

@@ -28,6 +28,7 @@ from speechada.audio.warp import warp
 from speechada.models.generator import Generator
 from speechada.models.unet import GeneratorConfig
 from speechada.training.batch import Batch
+from speechada.training.devices import to_device
 from speechada.training.drawing import Drawing
 
 
@@ -120,7 +121,7 @@ class DrawnGenerator(Generator, Drawing):
 
     def lesson(self, batch: Batch, broad_share: float) -> Batch:
         device = batch.inputs.device
-        chance, strength, blind_warp, limit = batch.uniform(4).to(device, non_blocking=True).split(1, dim=1)
+        chance, strength, blind_warp, limit = to_device(batch.uniform(4), device).split(1, dim=1)
         power = _LESSON_STRENGTH[0] + (_LESSON_STRENGTH[1] - _LESSON_STRENGTH[0]) * strength
         factors = self.factors() ** power * self._offset("log_warp", batch, 1.0).exp()
         factors = torch.where(chance < broad_share, factors_within(_BROAD_WARP, blind_warp), factors)
@@ -128,7 +129,7 @@ class DrawnGenerator(Generator, Drawing):
         learned = self._conditions(lambda name: self._drawn(name, batch, _LESSON_SPREAD))
         blind = random_conditions(batch.uniform(RANDOM_DRAWS), self._bins, AugmentConfig())
         seconds, echo_db, noise_db, band, _ = (
-            torch.where(chance < broad_share, guessed.to(device, non_blocking=True), fitted)
+            torch.where(chance < broad_share, to_device(guessed, device), fitted)
             for guessed, fitted in zip(blind, learned, strict=True)
         )
         # The band and the filter were measured, so even a blind draw keeps to them.
@@ -148,7 +149,7 @@ class DrawnGenerator(Generator, Drawing):
         quantity = _QUANTITIES[name]
         normal = math.sqrt(2) * (2 * batch.uniform(quantity.size) - 1).clamp(-0.99, 0.99).erfinv()
         spread = quantity.least_spread * (1 + nn.functional.softplus(_SPREAD_GAIN * self.spreads[name] - 2))
-        return width * spread * normal.to(batch.inputs.device, non_blocking=True)
+        return width * spread * to_device(normal, batch.inputs.device)
 
     def _drawn(self, name: str, batch: Batch, width: float) -> Tensor:
         return self.mean(name) + self._offset(name, batch, width)

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from speechada.training.devices import to_device
+
 
 class BiGRU(nn.Module):
     def __init__(self, inputs: int, hidden: int) -> None:
@@ -49,7 +51,7 @@ class BiGRU(nn.Module):
 def _reversal(lengths: Tensor, size: int, device: torch.device) -> Tensor:
     """Row numbers that reverse each sequence of a flattened `[time, batch]` and leave its padding."""
     time = torch.arange(size, device=device)[:, None]
-    ends = lengths.to(device, non_blocking=True)
+    ends = to_device(lengths, device)
     source = torch.where(time < ends, ends - 1 - time, time)
     return (source * len(ends) + torch.arange(len(ends), device=device)).flatten()
 

@@ -8,6 +8,7 @@ from itertools import chain
 import torch
 from torch import Tensor
 
+from speechada.training.devices import to_device
 from speechada.training.padding import join_padded
 
 Label = tuple[int, ...]
@@ -82,7 +83,7 @@ class Batch:
         if len(rows) == len(self):
             return self
         index = torch.tensor(rows, dtype=torch.long)
-        on_device = index.to(self.inputs.device, non_blocking=True)
+        on_device = to_device(index, self.inputs.device)
         return Batch(
             ids=tuple(self.ids[row] for row in rows),
             inputs=self.inputs[on_device],

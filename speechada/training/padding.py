@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from speechada.training.devices import to_device
+
 
 def valid_mask(lengths: Tensor, size: int, device: torch.device) -> Tensor:
     """`[batch, size]`, true where a position is not padding."""
-    return torch.arange(size, device=device) < lengths.to(device, non_blocking=True)[:, None]
+    return torch.arange(size, device=device) < to_device(lengths, device)[:, None]
 
 
 def join_padded(parts: Sequence[Tensor]) -> Tensor:

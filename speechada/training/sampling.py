@@ -14,6 +14,7 @@ from torch import Tensor
 
 from speechada.errors import InputError
 from speechada.training.batch import Batch, Dataset
+from speechada.training.devices import to_device
 from speechada.training.padding import join_padded
 
 MAX_BUCKETS = 16
@@ -47,7 +48,7 @@ class Stream:
         inputs = coming.result() if coming else self._read(chosen, device)
         return Batch(
             ids=tuple(self.data.ids[item] for item in chosen),
-            inputs=inputs.to(device, non_blocking=True),
+            inputs=to_device(inputs, device),
             lengths=torch.tensor([self.data.lengths[item] for item in chosen]),
             labels=tuple(self.data.labels[item] for item in chosen),
             weights=torch.full((len(chosen),), weight, device=device),

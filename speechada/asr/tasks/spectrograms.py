@@ -20,6 +20,7 @@ from speechada.models.discriminator import BandDiscriminators, DiscriminatorConf
 from speechada.models.generator import Generator
 from speechada.models.unet import GeneratorConfig
 from speechada.training.batch import Batch
+from speechada.training.devices import to_device
 from speechada.training.task import check_generators
 
 KINDS = "plain", "residual", "warped", "warp_only"
@@ -71,5 +72,5 @@ class SpectrogramTask(SpeechTask):
         heard = self.scale * heard_under(x / self.scale, lengths, conditions, self.centres, draws)
         if self.removes_mean:
             heard = with_mean(heard, lengths, time_mean(x, lengths))
-        chosen = (batch.uniform() < self.augment.conditions).to(x.device, non_blocking=True)
+        chosen = to_device(batch.uniform() < self.augment.conditions, x.device)
         return batch.holding(heard.where(chosen[..., None], x))
