@@ -8,11 +8,11 @@ from pathlib import Path
 
 from speechada.asr.card import Card
 from speechada.asr.decoding.bias import Weights, WordBias
-from speechada.corpora.lines import place, read_lines
 from speechada.corpora.problems import some
 from speechada.errors import InputError
 from speechada.text.language_model import LanguageModel, Words
 from speechada.text.words import split_words
+from speechada.text_files import place, read_lines
 
 logger = logging.getLogger(__name__)
 

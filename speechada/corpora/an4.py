@@ -14,10 +14,10 @@ from pathlib import Path, PurePosixPath
 
 from speechada.audio.reading import audio_info
 from speechada.corpora.lexicon import Lexicon, read_lexicon, without_variant
-from speechada.corpora.lines import place, read_lines
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.corpora.walking import absolute, find_root
 from speechada.errors import InputError
+from speechada.text_files import place, read_lines
 
 logger = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from speechada.corpora.annotated import AnnotationReader, is_annotation
-from speechada.corpora.lines import check_row_count, read_lines
 from speechada.corpora.problems import Problem, some
 from speechada.corpora.recordings import Finder, is_audio, pairing, stems
-from speechada.corpora.rows import Listing, Row
+from speechada.corpora.rows import Listing, Row, check_row_count
 from speechada.corpora.walking import absolute, walk
 from speechada.errors import InputError
+from speechada.text_files import read_lines
 
 _TRANSCRIPTS = (".txt", ".lab", ".phn")
 _MANIFESTS = (".csv", ".tsv", ".json", ".jsonl", ".scp")

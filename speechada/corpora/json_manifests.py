@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from speechada.corpora.lines import check_row_count, numbered, place, read_text
-from speechada.corpora.rows import COLUMNS, Listing, Row, column_key, named_row
+from speechada.corpora.rows import COLUMNS, Listing, Row, check_row_count, column_key, named_row
 from speechada.errors import InputError
+from speechada.text_files import numbered, place, read_text
 
 _EXAMPLE = '{"audio_filepath": "a.wav", "text": "yes"}'
 _PUNCTUATION = re.compile(r"[\s,:]*")

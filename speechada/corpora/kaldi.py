@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from speechada.corpora.commands import parse_command
-from speechada.corpora.lines import check_row_count, place, read_lines
 from speechada.corpora.problems import BadRow, Problem, some
-from speechada.corpora.rows import COLUMNS, Listing, Row, column_key
+from speechada.corpora.rows import COLUMNS, Listing, Row, check_row_count, column_key
+from speechada.text_files import place, read_lines
 
 
 @dataclass(frozen=True, slots=True)

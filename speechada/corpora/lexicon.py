@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from speechada.corpora.lines import place, read_lines
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.text.compounds import linked_like
 from speechada.text.rule import TextRule
+from speechada.text_files import place, read_lines
 
 UNKNOWN = "<unk>"
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from speechada.corpora.problems import Problem
 from speechada.errors import InputError
 
+MAX_ROWS = 500_000
+
 COLUMNS = {
     "id": "id utt_id utterance_id utt",
     "audio": "wav path file audio audio_filepath audio_path audio_file audio_filename wav_path wav_file "
@@ -102,3 +104,8 @@ def named_row(origin: str, values: Mapping[str, str]) -> Row:
             )
     cells.pop("", None)
     return Row(origin, cells)
+
+
+def check_row_count(path: Path, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path} has more than {MAX_ROWS:,} rows, which is the limit; use a part of it")

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from speechada.corpora.corpus import read_corpus
-from speechada.corpora.lines import place, read_lines
 from speechada.corpora.splits import split_by_speaker
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.corpora.walking import absolute, find_root
 from speechada.errors import InputError
+from speechada.text_files import place, read_lines
 
 logger = logging.getLogger(__name__)
 

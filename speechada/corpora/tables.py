@@ -7,11 +7,11 @@ from collections import Counter
 from pathlib import Path
 
 from speechada.audio.reading import AUDIO_SUFFIXES
-from speechada.corpora.lines import check_row_count, place, read_text
 from speechada.corpora.manifest import unguard
 from speechada.corpora.problems import Problem
-from speechada.corpora.rows import COLUMNS, Listing, column_key, named_row
+from speechada.corpora.rows import COLUMNS, Listing, check_row_count, column_key, named_row
 from speechada.errors import InputError
+from speechada.text_files import place, read_text
 
 logger = logging.getLogger(__name__)
 

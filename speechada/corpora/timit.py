@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from speechada.audio.reading import audio_info
-from speechada.corpora.lines import place, read_lines, read_text
 from speechada.corpora.problems import some
 from speechada.corpora.splits import split_by_speaker
 from speechada.corpora.utterance import Splits, Utterance
 from speechada.corpora.walking import absolute, walk
 from speechada.errors import InputError
+from speechada.text_files import place, read_lines, read_text
 
 logger = logging.getLogger(__name__)
 

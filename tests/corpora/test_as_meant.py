@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
+from speechada import text_files
 from speechada.asr.features import heard_audio
 from speechada.audio.reading import read_audio
-from speechada.corpora import lines
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.lexicon import with_phones
 from speechada.corpora.manifest import write_manifest
@@ -119,7 +119,7 @@ def test_just_past_a_limit_the_message_has_two_numbers(here, monkeypatch):
     assert "gives 1.5 s" in read_corpus(here / "a.wav", max_seconds=1.49).problems[0].message
     soundfile.write(here / "b.wav", noise(0, 1.1)[:16016], 16000)
     assert "gives 1.001 s" in read_corpus(here / "b.wav", max_seconds=1).problems[0].message
-    monkeypatch.setattr(lines, "MAX_BYTES", 9)
+    monkeypatch.setattr(text_files, "MAX_BYTES", 9)
     with pytest.raises(InputError, match="has 10 bytes; the limit is 9"):
         read(here / "m.csv", "wav\na.wav\n")
 

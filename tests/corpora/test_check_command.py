@@ -8,7 +8,6 @@ import pytest
 import soundfile
 
 from speechada.cli.main import main
-from speechada.corpora import lines
 from speechada.corpora.an4 import prepare_an4
 from speechada.corpora.utterance import Utterance
 from tests.corpora.corpus_forms import FORMS, noise, write_files, write_form
@@ -138,9 +137,9 @@ def test_too_many_rows_are_refused_before_any_audio_is_opened(tmp_path, check, m
     (tmp_path / "bad.wav").touch()
     utterances = [Utterance(str(n), tmp_path / "bad.wav", "s", 1.0, words="a") for n in range(4)]
     path = write_form(tmp_path / "home", form, utterances)
-    monkeypatch.setattr(lines, "MAX_ROWS", 4)
+    monkeypatch.setattr("speechada.corpora.rows.MAX_ROWS", 4)
     assert len(check(path)[1]["problems"]) == 4
-    monkeypatch.setattr(lines, "MAX_ROWS", 3)
+    monkeypatch.setattr("speechada.corpora.rows.MAX_ROWS", 3)
     status, figures = check(path)
     (problem,) = figures["problems"]
     assert status == 2
