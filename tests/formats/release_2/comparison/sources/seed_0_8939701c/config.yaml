@@ -1,0 +1,91 @@
+task: speech
+revision: 3
+data_folder: HERE/comparison/corpus
+output_folder: HERE/comparison/sources/seed_0_8939701c
+seed: 0
+device: cpu
+precision: fp32
+checkpoint_every: 2
+accumulate: 1
+source_model: null
+target_labels: 1.0
+train_on: []
+use: []
+parts: {}
+method: {name: source_only, start: source, source_weight: 0, target_weight: 0.0}
+model:
+  name: small
+  spectrogram: {window: 400, mels: 12}
+  recogniser:
+    patch: [2, 4]
+    convolutions:
+    - [2, 3, 3, 2, 1]
+    gru_layers: 1
+    gru_size: 4
+    dense_size: 0
+    dropout: 0.1
+  generator:
+    patch: [2, 4]
+    convolutions:
+    - [2, 3, 3, 2, 2]
+  discriminator:
+    patch: [2, 4]
+    convolutions:
+    - [2, 4, 4, 2, 2]
+    frames: 64
+pretrain: {steps: 2, batch_size: 8, target_batch_size: 4, labelled_repeats: 1, optimizer: muon,
+  lr: 0.004, momentum: 0.9, weight_decay: 0.01, warmup: 0.05, final_lr: 0.02, clip: 5.0,
+  averaging: 0.0, validations: 1}
+adapt: {steps: 1000, batch_size: 8, target_batch_size: 4, labelled_repeats: 1, optimizer: adamw,
+  lr: 0.001, momentum: 0.9, weight_decay: 0.01, warmup: 0.05, final_lr: 0.02, clip: 5.0,
+  averaging: 0.0, validations: 10}
+corpus: synthetic
+data:
+  source: null
+  source_dev: null
+  source_test: null
+  source_where: []
+  target: null
+  target_dev: null
+  target_test: null
+  target_where: []
+  untranscribed: null
+  tier: []
+  shared_speakers: false
+synthetic: {speakers: 2, utterances: 1}
+target_speakers: []
+dev_speakers: []
+target_channel: null
+source_channel: null
+skip_bad: false
+language: null
+text: {rule: unicode, keep: null}
+trim_silence: true
+cut_long: true
+units: auto
+metric: auto
+lexicon: null
+phone_set: null
+phone_map: null
+cache_folder: HERE/comparison/features
+merge_adapters: true
+normalise: utterance
+augment:
+  source_warp: [1.0, 1.0]
+  conditions: 0.0
+  echo_seconds: [0.15, 0.9]
+  snr: [5.0, 35.0]
+  cutoff: [3000.0, 7000.0]
+  warp: [1.0, 1.0]
+  speed: [1.0, 1.0]
+  freq_masks: 0
+  freq_mask_share: 0.15
+  time_masks: 0
+  time_mask_share: 0.05
+  speechbrain: []
+  speechbrain_share: 0.5
+decoding:
+  beam: 1
+  warps: []
+  keep_warps: 3
+  text_weight: 0.0

@@ -1,0 +1,3 @@
+rows:
+  fine_tune: {method: fine_tune}
+  mapped: {method: acal_paper, train_on: [mapped]}
