@@ -1,0 +1,204 @@
+"""Speakers' names and time stamps, told apart from the speech in subtitles and typed transcripts.
+
+`Note: it is late` is speech and `Ann: it is late` is not, which one line cannot show. So a file's lines are
+judged together, by how many of them open with a label and by which labels come again.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+_CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,]\d{1,3}|[:;-]\d\d?(?![\d:]))?"
+_SPAN = rf"{_CLOCK}(?:\s*(?:-+>|[-–—])\s*{_CLOCK})?"
+_BRACKETED = rf"[\[(<{{#]\s*{_SPAN}\s*[\])>}}#]"
+_STAMP = rf"(?:{_BRACKETED}|{_SPAN})"
+_LEADING_STAMP = re.compile(rf"({_BRACKETED}|{_SPAN}(?=\s|$))\s*(?:[-–—|:]\s+)?(.*)")
+# In round brackets, and with no seconds, it may be a time of day or a verse that is read out.
+_INNER_STAMP = re.compile(rf"(?!\(\d+:\d+\)){_BRACKETED}")
+
+_NAME = r"[^\W\d_][^\s:：\[\]()*!?;\"“”]{0,30}(?: [^\s:：\[\]()*!?;\"“”]{1,30}){0,4}?"
+_ASIDE = r"(?: ?\([^()\d]{1,40}\))?"
+_LABEL = re.compile(
+    rf"(?:>>+ ?|[-–—] ?)?\**\[?(?P<name>{_NAME})\]?{_ASIDE}\**(?:[\s,]*(?P<stamp>{_STAMP}))?"
+    rf" ?(?::\**(?=\s|$)|：)\s*(?:(?P<late>{_BRACKETED})\s*)?(?P<text>.*)"
+)
+_HEADING = re.compile(
+    rf"\[?(?P<name>{_NAME})\]?{_ASIDE}(?P<gap>\s+(?:[-–—|] +)?)(?P<stamp>{_STAMP})(?:\s+(?P<text>.*))?"
+)
+_ROLE = re.compile(
+    r"(unknown |unidentified |male |female )?(speaker|spk|interviewer|interviewee|participant|respondent"
+    r"|moderator|narrator|sprecher(in)?|locuteur|hablante|orador|说话人|發言者|話者)([ _-]?(\d+|[a-z]\b))?"
+    r"|[sp]\d{1,2}",
+    re.IGNORECASE,
+)
+_SPOKEN_LEAD = re.compile(
+    r"(note|warning|caution|attention|remember|reminder|important|example|tip|hint|look|listen|first|second"
+    r"|third|finally|update|subject|chapter|part|step|rule|lesson|number|section)\b.*",
+    re.IGNORECASE,
+)
+_PARTICLES = {"al", "bin", "da", "de", "del", "den", "der", "di", "du", "la", "le", "van", "von"}
+_FOOTER = re.compile(r"Transcribed by https?://\S+")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One line of speech. A name holds until the next name; a time is for this line alone."""
+
+    speaker: str
+    start: float | None
+    """In seconds."""
+    text: str
+    line: int
+
+
+def name_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """For each line of one file, the name that opens it or an empty string, and the rest."""
+    names = speaker_names(lines)
+    labels = (_LABEL.fullmatch(line.strip()) for line in lines)
+    return [
+        (label["name"], label["text"]) if label and label["name"] in names else ("", line)
+        for line, label in zip(lines, labels, strict=True)
+    ]
+
+
+def speaker_names(lines: Sequence[str]) -> set[str]:
+    """The labels that are names, among the lines of one file."""
+    lines = [line.strip() for line in lines if line.strip()]
+    labels = [label for label in map(_LABEL.fullmatch, lines) if label]
+    like_names = Counter(label["name"] for label in labels if _is_like_a_name(label["name"]))
+    opens_with_one = bool(labels) and labels[0].string == lines[0] and labels[0]["name"] in like_names
+    comes_again = any(
+        count >= max(2, len(lines) / 20) for name, count in like_names.items() if _has_case(name)
+    )
+    is_dialogue = comes_again or (opens_with_one and like_names.total() > 1)
+    capitals = {
+        label["name"]
+        for label in labels
+        if label["name"].isupper() and (not label["text"].isupper() or " " not in label["name"])
+    }
+    return usual_names(lines) | (set(like_names) if is_dialogue else capitals & like_names.keys())
+
+
+def usual_names(lines: Sequence[str]) -> set[str]:
+    """The labels that are names even among unrelated lines, such as the transcripts of many clips."""
+    labels = [label for label in map(_LABEL.fullmatch, lines) if label]
+    every = Counter(label["name"] for label in labels if not _SPOKEN_LEAD.fullmatch(label["name"]))
+    like_names = Counter({name: count for name, count in every.items() if _is_like_a_name(name)})
+    names = {label["name"] for label in labels if _ROLE.fullmatch(label["name"]) or label["late"]}
+    names |= {label["name"] for label in labels if label["stamp"] and label["stamp"][0] in "[(<{#"}
+    if 2 * like_names.total() >= len(lines):
+        names |= like_names.keys()
+    # A meeting's captions label every line, with whatever people typed: `ann`, `Bob's iPad`.
+    if every.total() >= 0.8 * len(lines):
+        names |= {name for name, count in every.items() if count > 1 or len(every) < every.total()}
+    return names
+
+
+def read_turns(text: str, names: Collection[str] | None = None) -> list[Turn]:
+    """The speech of a typed transcript. `names` are the labels that count as names; by default it shows."""
+    lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    starts = _leading_stamps(lines)
+    for number in starts:
+        lines[number] = _LEADING_STAMP.sub(r"\2", lines[number], count=1)
+    headings = _headings(lines, starts)
+    if names is None:
+        # Under headings, a colon in the speech is no label.
+        names = () if headings else speaker_names(list(lines.values()))
+    turns = []
+    speaker, start = "", None
+    for number, line in lines.items():
+        start = starts.get(number, start)
+        label = _LABEL.fullmatch(line)
+        if number in headings:
+            speaker, stamp, line = headings[number]
+            start = _seconds(stamp) if stamp else start
+        elif label and (label["name"] in names or (number in starts and _is_like_a_name(label["name"]))):
+            speaker, stamp, line = label["name"], label["stamp"] or label["late"], label["text"]
+            start = _seconds(stamp) if stamp else start
+        # A stamp inside a line may mark its start, its end or a round minute, so it gives no time.
+        if _INNER_STAMP.search(line):
+            line = " ".join(_INNER_STAMP.sub(" ", line).split())
+        if line and not _FOOTER.fullmatch(line):
+            turns.append(Turn(speaker, start, line, number))
+            start = None
+    return turns
+
+
+def _leading_stamps(lines: dict[int, str]) -> dict[int, float]:
+    """The times that open lines. `10:30 is too late` is speech, unless the file is stamped in that way."""
+    found = {number: stamp for number, line in lines.items() if (stamp := _LEADING_STAMP.fullmatch(line))}
+    bare = [_seconds(stamp[1]) for stamp in found.values() if stamp[1][0].isdecimal()]
+    is_stamped = bool(bare) and len(lines) > 1 and (bare[0] < 60 or (len(bare) > 2 and bare == sorted(bare)))
+
+    def is_stamp(stamp: str, rest: str) -> bool:
+        if is_stamped or not stamp[0].isdecimal():
+            return True
+        label = _LABEL.fullmatch(rest)
+        has_name = bool(label and _is_like_a_name(label["name"]))
+        return has_name or (stamp.count(":") > 1 and (bool(rest) or len(lines) > 1))
+
+    return {number: _seconds(stamp[1]) for number, stamp in found.items() if is_stamp(*stamp.groups())}
+
+
+def _headings(lines: dict[int, str], starts: dict[int, float]) -> dict[int, tuple[str, str, str]]:
+    """The name, stamp and speech of lines with no colon, such as `Ann Lee  0:05` and `00:00:05 Speaker 1`."""
+    found = {
+        number: heading
+        for number, line in lines.items()
+        if (heading := _HEADING.fullmatch(line)) and not _LABEL.fullmatch(line)
+    }
+    # `John 3:16` is read out. A heading is set apart, or the first of them is near the recording's start.
+    alone = [each for each in found.values() if not each["text"] and _is_like_a_name(each["name"])]
+    are_headings = len(lines) > 1 and bool(alone) and _seconds(alone[0]["stamp"]) < 60
+
+    def is_heading(each: re.Match[str]) -> bool:
+        if _ROLE.fullmatch(each["name"]):
+            return True
+        if each["text"]:
+            return "\t" in each["gap"] and _is_like_a_name(each["name"])
+        is_set_apart = each["gap"] != " " or each["stamp"].count(":") > 1 or each.string.startswith("[")
+        return (is_set_apart and len(lines) > 1) or (are_headings and _is_like_a_name(each["name"]))
+
+    headings = {
+        number: (each["name"], each["stamp"], each["text"] or "")
+        for number, each in found.items()
+        if is_heading(each)
+    }
+    # With the stamp first, the name stands alone, and the speech is on the next line.
+    numbers = list(lines)
+    over_speech = [
+        number
+        for number, following in pairwise(numbers)
+        if number in starts and following not in starts and re.fullmatch(_NAME, lines[number])
+    ]
+    named = [number for number in over_speech if _is_bare_name(lines[number])]
+    if len(named) == len(starts) or any(_ROLE.fullmatch(lines[number]) for number in named):
+        headings |= {number: (lines[number], "", "") for number in named}
+    return headings | {
+        number: (lines[number], "", "") for number in numbers[:-1] if _ROLE.fullmatch(lines[number])
+    }
+
+
+def _is_bare_name(text: str) -> bool:
+    return bool(_ROLE.fullmatch(text)) or (_has_case(text) and _is_like_a_name(text) and text[-1].isalnum())
+
+
+def _is_like_a_name(label: str) -> bool:
+    """Whether no word of it starts with a small letter, as the verb of `She said:` does."""
+    words = [word for word in label.split() if word not in _PARTICLES] or ["x"]
+    is_short = len(words) <= 4 if _has_case(label) else len(words) <= 2 and len(label) <= 16
+    return is_short and not any(word[0].islower() for word in words) and not _SPOKEN_LEAD.fullmatch(label)
+
+
+def _has_case(text: str) -> bool:
+    return text.lower() != text.upper()
+
+
+def _seconds(stamp: str) -> float:
+    """The start of a stamp, which is m:ss or h:mm:ss. A count of video frames after it is left out."""
+    seconds = 0.0
+    for part in re.findall(r"\d+(?::\d\d){1,2}(?:[.,]\d+)?", stamp)[0].split(":"):
+        seconds = 60 * seconds + float(part.replace(",", "."))
+    return seconds
