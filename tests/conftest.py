@@ -23,6 +23,12 @@ def pytest_runtest_setup(item):
         pytest.skip("needs a CUDA GPU")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_folder(tmp_path_factory):
+    """`transcribe` lists its subtitles in the user's state folder, which the tests leave alone."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture
 def real_corpus():
     """Find a corpus by name under $SPEECHADA_DATA, or skip the test."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from speechada.audio.reading import audio_info
 from speechada.cli.options import add_language_option, add_model_options
 from speechada.cli.timed_output import Output, add_output_options
-from speechada.corpora.lines import read_text
 from speechada.errors import InputError
+from speechada.text_files import read_text
 from speechada.timed.formats import SUFFIXES
 
 _TIMED = {suffix.lower() for suffix in SUFFIXES.values()} - {".txt"} | {".cha"}

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.files import write_text
+from speechada.timed.drafts import record_subtitles, record_text
 from speechada.timed.formats import SUFFIXES, render
+from speechada.timed.subtitles import subtitle_content
 from speechada.timed.transcript import Transcript
 
 _BY_LINE = ("text", "json", "ctm")
@@ -34,10 +36,8 @@ class Output:
                 f"A file of {form} holds one recording, and there are {len(recordings)}. Add --out FOLDER."
             )
         self.paths = {} if folder is None else _paths(folder, recordings, SUFFIXES[form])
-        if taken := [path for path in self.paths.values() if os.path.lexists(path)]:
-            raise InputError(
-                f"{taken[0]} exists, and may hold your corrections. Remove it, or give --out another folder."
-            )
+        for path in self.paths.values():
+            _check_free(path)
         if folder is not None:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"{folder} is a file. Give --out a folder.")
@@ -50,9 +50,21 @@ class Output:
     def write(self, recording: Path, transcript: Transcript, duration: float) -> None:
         path = self.paths.get(recording)
         text = render(self.form, transcript, duration=duration, folder=path and path.parent)
+        if transcript.draft and self.form in ("srt", "vtt"):
+            record_subtitles(path and path.parent, subtitle_content(Path(), text))
+        if transcript.draft and self.form == "text" and path:
+            record_text(path, text)
         if path:
+            _check_free(path)  # Transcribing takes long enough for someone to have saved one meanwhile.
             write_text(path, text)
         print(f"{path}\n" if path else text, end="", flush=True)
+
+
+def _check_free(path: Path) -> None:
+    if os.path.lexists(path):
+        raise InputError(
+            f"{path} exists, and may hold your corrections. Remove it, or give --out another folder."
+        )
 
 
 def _paths(folder: Path, recordings: list[Path], suffix: str) -> dict[Path, Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from speechada.audio.reading import audio_info
 from speechada.cli.options import add_corpus_options, add_decoding_options, add_model_options
 from speechada.cli.timed_output import Output, add_output_options
+from speechada.timed.drafts import digest
 from speechada.timed.transcript import Transcript
 
 
@@ -53,4 +54,6 @@ def run(arguments: Namespace) -> None:
         parts = [transcript for _, transcript in group]
         segments = sorted((each for part in parts for each in part.segments), key=lambda each: each.start)
         text = " ".join(part.text for part in parts if part.text)
-        output.write(audio, Transcript(str(audio), text, tuple(segments)), audio_info(audio).duration)
+        output.write(
+            audio, Transcript(str(audio), text, tuple(segments), digest(text)), audio_info(audio).duration
+        )

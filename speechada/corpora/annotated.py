@@ -2,21 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from speechada.corpora.annotation_rows import Annotated, rows_of
-from speechada.corpora.lines import check_row_count, numbered, read_text
 from speechada.corpora.problems import Problem, counted, some
 from speechada.corpora.recordings import Finder, pairing, stems
-from speechada.corpora.rows import Listing, Row
+from speechada.corpora.rows import Listing, Row, check_row_count
 from speechada.corpora.tier_names import Content, content
 from speechada.corpora.tiers import choose_tiers, listed, matching, only_divides
 from speechada.errors import InputError
+from speechada.text_files import numbered, read_text
 from speechada.timed.annotations import AnnotationFile, Tier
 from speechada.timed.audacity import has_labels, read_labels
 from speechada.timed.chat import read_chat
 from speechada.timed.elan import read_eaf
-from speechada.timed.lanes import SEGMENT_TIER, WORD_TIER
 from speechada.timed.subtitles import read_subtitles
 from speechada.timed.textgrid import read_textgrid
 
@@ -31,7 +31,7 @@ def is_annotation(path: Path) -> bool:
     if path.suffix.lower() not in (".txt", ".lab"):
         return path.suffix.lower() in _READERS
     try:
-        text = read_text(path, utf16=True)
+        text = read_text(path)
     except (InputError, OSError):
         return False  # Reading it as a transcript or a table gives the message.
     # In a .lab, lines of one label each are phones, as in HTK.
@@ -68,7 +68,7 @@ class AnnotationReader:
         self._files: dict[Path, list[Annotated]] = defaultdict(list)
 
     def add(self, path: Path) -> None:
-        text = read_text(path, max_bytes=MAX_BYTES, utf16=True)
+        text = read_text(path, max_bytes=MAX_BYTES)
         file = _READERS.get(path.suffix.lower(), read_labels)(path, text)
         recording = self._finder.find(path, file.links)
         if recording is None:
@@ -84,7 +84,13 @@ class AnnotationReader:
         has_sentences = path.suffix.lower() in _TIERED and any(
             tier.texts and content(tier) is Content.TRANSCRIPT for tier in file.tiers
         )
-        if recording.audio in self._typed and not has_sentences and not self._patterns:
+        if recording.audio in self._typed and _is_untouched(file):
+            return
+        if (
+            recording.audio in self._typed
+            and (file.draft_share > 0.5 or not has_sentences)
+            and not self._patterns
+        ):
             self._unread.append(str(path))
             return
         self.all_tiers += file.tiers
@@ -130,21 +136,20 @@ class AnnotationReader:
         self.problems.append(Problem(where, "", "tier", message, fatal=False))
 
     def _recording_rows(self, files: list[Annotated], folder_speaker: str) -> list[Row]:
-        """Subtitles and labels yield to a file with tiers, from which they are often made."""
-        for has_tiers in (True, False):
+        for _, equals in groupby(sorted(files, key=_rank), key=_rank):
             read = []
-            for each in files:
-                if (each.path.suffix.lower() in _TIERED) == has_tiers:
-                    each.chosen = choose_tiers(each.path, each.file.tiers, self._patterns)
-                    if (found := rows_of(each, folder_speaker))[0]:
-                        read.append((each, *found))
+            for each in equals:
+                each.chosen = choose_tiers(each.path, each.file.tiers, self._patterns)
+                if (found := rows_of(each, folder_speaker))[0]:
+                    read.append((each, *found))
             if read:
                 break
         else:
             self._warn(files[0].path, "it has no timed annotation, so its recording counts as untranscribed")
             return []
         annotated, rows, problems = read[0]
-        if rivals := [each.path.name for each, other, _ in read if _said(other) != _said(rows)]:
+        rivals = [each.path.name for each, other, _ in read if _said(other) != _said(rows)]
+        if rivals and not _is_untouched(annotated.file):
             row = Row(str(annotated.path), {"audio": str(annotated.recording.audio)})
             row.fail(
                 f"{some(rivals)} annotates {annotated.recording.audio.name} too, and differs; "
@@ -155,7 +160,7 @@ class AnnotationReader:
         self.problems += problems
         self._report(annotated)
         for each in files:
-            if each is not annotated:
+            if each is not annotated and not _is_untouched(each.file):
                 self._warn(each.path, f"it was not read, since {annotated.path.name} has the same recording")
         return rows
 
@@ -187,13 +192,6 @@ class AnnotationReader:
             message = f"read as speech: {some([tier.name for tier in chosen])}"
             message += f"; not read: {some(unread)}" * bool(unread)
             self._warn(path, f"{message}; --tier chooses otherwise", "tier")
-        letters = {tier.name: "".join("".join(tier.texts).split()) for tier in file.tiers}
-        if [tier.name for tier in chosen[:1]] == [SEGMENT_TIER] and letters.get(WORD_TIER, "") not in (
-            "",
-            letters[SEGMENT_TIER],
-        ):
-            message = f"the tiers {SEGMENT_TIER!r} and {WORD_TIER!r} differ, and only the first is read"
-            self._warn(path, f"{message}; if the second has the corrections, give --tier {WORD_TIER}", "tier")
 
     def _name_by_recording(self, found: dict[Path, list[Row]]) -> None:
         """Better than a speaker for each utterance, which would put one voice in both train and test."""
@@ -211,6 +209,16 @@ class AnnotationReader:
 
     def _warn(self, path: Path, message: str, kind: str = "annotation") -> None:
         self.problems.append(Problem(str(path), "", kind, message, fatal=False))
+
+
+def _rank(annotated: Annotated) -> tuple[bool, bool, bool]:
+    """A person's work comes first. Subtitles and labels yield to tiers, from which they are often made."""
+    file = annotated.file
+    return _is_untouched(file), file.draft_share > 0.5, annotated.path.suffix.lower() not in _TIERED
+
+
+def _is_untouched(file: AnnotationFile) -> bool:
+    return file.draft_share == 1
 
 
 def _said(rows: list[Row]) -> list[tuple[str, ...]]:

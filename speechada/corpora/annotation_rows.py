@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from speechada.corpora.lines import place
 from speechada.corpora.overlaps import covered
 from speechada.corpora.problems import Problem, counted, some
 from speechada.corpora.recordings import Recording, pairing
 from speechada.corpora.rows import Row
 from speechada.corpora.tier_names import Content, content, is_anyone, speaker_in_name, stated_speaker
 from speechada.corpora.tiers import PAUSES, other_voices
+from speechada.text_files import place
 from speechada.timed.annotations import Annotation, AnnotationFile, Tier
+from speechada.timed.drafts import DRAFT, DRAFT_MESSAGE
 
 PAUSE_SECONDS = 0.25
 """Aligned words and phones are joined into utterances, which a pause of this length ends."""
@@ -53,13 +54,21 @@ def rows_of(annotated: Annotated, folder_speaker: str) -> tuple[list[Row], list[
             f"{some([repr(each.text[:30]) for each in lost], 3)}; give each a start and a later end"
         )
         problems.append(Problem(place(path, lost[0].line), "", "segment", message, fatal=False))
+    if uncorrected := [each for each, _ in timed if each.is_draft]:
+        message = DRAFT_MESSAGE
+        if len(uncorrected) < sum(bool(each.text) for each, _ in timed):
+            message = (
+                f"the corrections do not reach {len(uncorrected)} of this draft's {len(timed)} segments, "
+                f"which count as untranscribed; if they are right, delete the tier or note {DRAFT!r}"
+            )
+        problems.append(Problem(place(path, uncorrected[0].line), "", "draft", message, fatal=False))
     stretches = [each for each, _ in timed]
     shared = covered(stretches, stretches + others, by=2)
     columns = {tier: "phones" if content(tier) is Content.PHONES else "words" for tier in annotated.chosen}
     rows = []
     for (each, tier), seconds in zip(timed, shared, strict=True):
-        row = Row(place(path, each.line), cells[tier] | {columns[tier]: _nfc(each.text)})
-        row.untranscribed = not each.text
+        text = "" if each.is_draft else _nfc(each.text)
+        row = Row(place(path, each.line), cells[tier] | {columns[tier]: text}, untranscribed=not text)
         row.cells["start_seconds"] = f"{each.start + recording.offset:.6f}"
         row.cells["stop_seconds"] = f"{each.end + recording.offset:.6f}"
         row.cells["overlap"] = f"{seconds / abs(each.end - each.start):.2f}"

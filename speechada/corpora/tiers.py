@@ -19,6 +19,7 @@ from speechada.corpora.tier_names import (
 )
 from speechada.errors import InputError
 from speechada.timed.annotations import Tier
+from speechada.timed.lanes import SEGMENT_TIER, WORD_TIER
 
 PAUSES = frozenset({"sil", "sp", "<sil>", "<eps>", "<p:>", "h#", "#", "_"})
 """What aligners write in a tier of words or phones where nothing is said."""
@@ -60,6 +61,10 @@ def other_voices(tiers: list[Tier], chosen: list[Tier]) -> list[Tier]:
 
 def only_divides(tier: Tier, chosen: list[Tier]) -> bool:
     """Whether it holds the words or phones of the chosen tiers, and not those of another speaker."""
+    ours = {f"{each.name} - {WORD_TIER}" for each in chosen}
+    ours |= {each.name.replace(SEGMENT_TIER, WORD_TIER) for each in chosen}
+    if tier.name in ours:  # A draft's words stay behind when its segments are moved or deleted.
+        return True
     if content(tier) not in (Content.WORDS, Content.PHONES):
         return False
     parts = [each for each in tier.annotations if each.text and each.text not in PAUSES]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from speechada.timed.lanes import WORD_TIER
+
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
@@ -10,6 +12,8 @@ class Annotation:
     end: float
     text: str
     line: int
+    is_draft: bool = False
+    """Whether the text is a model's, and nobody has checked it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -20,6 +24,10 @@ class Tier:
     """Who the file says is speaking, apart from the tier's name."""
     is_speech: bool = False
     """Whether the format itself says so. ELAN's and Praat's tiers may hold anything."""
+    is_named_after_speaker: bool = False
+    """Whether its name is a person's, though it may look like `MB` for morphemes or `Tobi` for tones."""
+    microphone: int | None = None
+    """Which of the recording's channels or files clearly has its speech, where they differ."""
     type: str = ""
     """ELAN's linguistic type."""
     parent: "Tier | None" = None
@@ -29,6 +37,11 @@ class Tier:
     @property
     def texts(self) -> list[str]:
         return [annotation.text for annotation in self.annotations if annotation.text]
+
+    @property
+    def holds_words(self) -> bool:
+        """Whether it is named as our own tiers of words are."""
+        return self.name.endswith(f" - {WORD_TIER}") or self.name.partition(" overlap ")[0] == WORD_TIER
 
     @property
     def ancestors(self) -> list["Tier"]:
@@ -47,6 +60,8 @@ class Link:
     path: str
     offset: float = 0.0
     """The second of the recording at which the annotations' time starts."""
+    medium: int = 0
+    """Links with one number are spellings of one file."""
 
 
 @dataclass(slots=True)
@@ -54,3 +69,15 @@ class AnnotationFile:
     tiers: list[Tier]
     links: list[Link] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def draft_share(self) -> float:
+        """The share of its segments whose text is still a model's."""
+        written = [
+            each.is_draft
+            for tier in self.tiers
+            if not tier.holds_words
+            for each in tier.annotations
+            if each.text
+        ]
+        return sum(written) / max(1, len(written))

@@ -8,11 +8,18 @@ from speechada.timed.transcript import Transcript
 
 def write_ctm(transcript: Transcript) -> str:
     name = _field(Path(transcript.audio).stem) or "audio"
-    words = (word for segment in transcript.segments for word in segment.words if _field(word.word))
+    words = [
+        (1 + (segment.channel or 0), word)
+        for segment in transcript.segments
+        for word in segment.words
+        if _field(word.word)
+    ]
     lines = []
-    for word in sorted(words, key=lambda word: word.start):
+    # sclite wants the lines in order of channel, and then of time.
+    for channel, word in sorted(words, key=lambda pair: (pair[0], pair[1].start)):
         start, end = milliseconds(word.start) / 1000, milliseconds(word.end) / 1000
-        lines.append(f"{name} 1 {start:.3f} {end - start:.3f} {_field(word.word)} {word.confidence:.3f}\n")
+        times = f"{start:.3f} {end - start:.3f}"
+        lines.append(f"{name} {channel} {times} {_field(word.word)} {word.confidence:.3f}\n")
     return "".join(lines)
 
 

@@ -1,12 +1,14 @@
 """The formats that a transcript can be written in."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.timed.ctm import write_ctm
+from speechada.timed.drafts import blank_seal
 from speechada.timed.elan import write_eaf
+from speechada.timed.links import link_to
 from speechada.timed.subtitles import write_srt, write_vtt
 from speechada.timed.textgrid import write_textgrid
 from speechada.timed.transcript import Transcript
@@ -30,8 +32,10 @@ def render(format: str, transcript: Transcript, *, duration: float, folder: Path
     """
     match format:
         case "text":
-            return f"{transcript.text}\n"
+            return f"{transcript.text}{blank_seal(transcript.text) if transcript.draft and folder else ''}\n"
         case "json":
+            if folder and transcript.audio:
+                transcript = replace(transcript, audio=link_to(transcript.audio, folder))
             return f"{json.dumps(asdict(transcript), ensure_ascii=False)}\n"
         case "srt":
             return write_srt(transcript)

@@ -21,6 +21,7 @@ class Lane:
 
     segment_tier: str
     word_tier: str
+    speaker: str = ""
     segments: list[Interval] = field(default_factory=list)
     words: list[Interval] = field(default_factory=list)
 
@@ -33,19 +34,40 @@ def milliseconds(seconds: float) -> int:
     return max(0, round(1000 * float(seconds)))
 
 
+def voice(segment: Segment) -> str:
+    """What a tier or a cue calls the segment's speaker. One who is unknown goes by the channel."""
+    if name := one_line(segment.speaker or ""):
+        return name
+    return "" if segment.channel is None else f"channel {chr(ord('A') + segment.channel)}"
+
+
 def lay_out(transcript: Transcript) -> list[Lane]:
-    """One lane, and more only for segments that overlap."""
-    lanes = [Lane(SEGMENT_TIER, WORD_TIER)]
+    """A lane for each speaker, and more only where one speaker's segments overlap."""
+    lanes: list[Lane] = []
     for segment in sorted(transcript.segments, key=lambda segment: segment.start):
         start = milliseconds(segment.start)
         end = max(milliseconds(segment.end), start + max(1, len(segment.words)))
-        lane = next((lane for lane in lanes if not lane.segments or lane.segments[-1][1] <= start), None)
-        if lane is None:
-            lane = Lane(f"{SEGMENT_TIER} overlap {len(lanes)}", f"{WORD_TIER} overlap {len(lanes)}")
-            lanes.append(lane)
+        speaker = voice(segment)
+        free = (lane for lane in lanes if lane.speaker == speaker and lane.segments[-1][1] <= start)
+        if (lane := next(free, None)) is None:
+            lanes.append(lane := _new_lane(speaker, lanes))
         lane.segments.append((start, end, one_line(segment.text)))
         lane.words += _words(segment, start, end)
-    return lanes
+    return lanes or [_new_lane("", [])]
+
+
+def _new_lane(speaker: str, lanes: list[Lane]) -> Lane:
+    taken = {name for lane in lanes for name in (lane.segment_tier, lane.word_tier)}
+    number = 0
+    while True:
+        overlap = f" overlap {number}" if number else ""
+        if speaker:
+            lane = Lane(speaker + overlap, f"{speaker}{overlap} - {WORD_TIER}", speaker)
+        else:
+            lane = Lane(SEGMENT_TIER + overlap, WORD_TIER + overlap)
+        if not taken & {lane.segment_tier, lane.word_tier}:
+            return lane
+        number += 1
 
 
 def _words(segment: Segment, start: int, end: int) -> list[Interval]:

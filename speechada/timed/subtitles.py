@@ -2,14 +2,16 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.timed.annotations import Annotation, AnnotationFile, Tier
 from speechada.timed.cues import Cue, cues
-from speechada.timed.lanes import milliseconds, one_line
+from speechada.timed.drafts import DRAFT, is_recorded, mark_uncorrected, seal
+from speechada.timed.lanes import milliseconds, one_line, voice
 from speechada.timed.transcript import Transcript
 
 # SubRip has no escapes. An invisible word joiner keeps a player from taking text for a tag or a time.
@@ -22,7 +24,7 @@ _SRT_SPACE = re.compile(r"\\[Nh]|<br ?/?>")
 _VTT_TAG = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))|</?(?:[cibuv]|ruby|lang|font)\b[^<>]*>|<[\d:.]+>")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]+)>")
 _ENTITY = re.compile(r"&#?\w+;")
-_NAMED = re.compile(r"([^\W\d_][\w.'-]*(?: [\w.'-]+){0,3}): (.+)")
+_SEAL = re.compile(rf"^NOTE\s+{DRAFT}([\s0-9a-f]*?)\n *\n", re.MULTILINE)
 
 _TIME_LINE = re.compile(r"\s*-?\d+:[\d:.,]+\s*[-–—]+\s*>")
 _STAMP = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{3}"
@@ -31,40 +33,84 @@ _VTT_BLOCK = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
 def write_srt(transcript: Transcript) -> str:
-    return _write(transcript, "srt", lambda text: _ACTS_IN_SRT.sub(rf"\g<0>{_JOINER}", text))
+    return _write(_voiced_cues(transcript), "srt", lambda _, text: _ACTS_IN_SRT.sub(rf"\g<0>{_JOINER}", text))
 
 
 def write_vtt(transcript: Transcript) -> str:
-    return _write(transcript, "vtt", lambda text: html.escape(text, quote=False).replace("\\", "&#92;"))
+    def escaped(text: str) -> str:
+        return html.escape(text, quote=False).replace("\\", "&#92;")
+
+    def marked(speaker: str, text: str) -> str:
+        return f"<v {escaped(speaker)}>{escaped(text)}" if speaker else escaped(text)
+
+    voiced = _voiced_cues(transcript)
+    header, _, body = _write(voiced, "vtt", marked).partition("\n\n")
+    note = f"NOTE {DRAFT} {seal(' '.join(cue.lines) for _, cue in voiced)}\n\n" if transcript.draft else ""
+    return f"{header}\n\n{note}{body}"
 
 
-def _write(transcript: Transcript, format: str, escape: Callable[[str], str]) -> str:
+def _voiced_cues(transcript: Transcript) -> list[tuple[str, Cue]]:
+    voiced = ((voice(segment), cue) for segment in transcript.segments for cue in cues(segment))
+    return sorted(voiced, key=lambda pair: pair[1].start)
+
+
+def _write(voiced: list[tuple[str, Cue]], format: str, marked: Callable[[str, str], str]) -> str:
     import pysubs2
 
     subtitles = pysubs2.SSAFile()
-    for cue in sorted((cue for each in transcript.segments for cue in cues(each)), key=lambda cue: cue.start):
+    for speaker, cue in voiced:
         start = milliseconds(cue.start)
         end = max(milliseconds(cue.end), start + 1)
-        subtitles.append(pysubs2.SSAEvent(start, end, escape("\n".join(cue.lines))))
+        subtitles.append(pysubs2.SSAEvent(start, end, marked(speaker, "\n".join(cue.lines))))
     return str(subtitles.to_string(format, keep_ssa_tags=True))
+
+
+def subtitle_content(path: Path, text: str) -> str:
+    """Its times and text, which stay the same when an editor saves it or turns it into the other format."""
+    is_vtt = _is_vtt(path, text)
+    return _content(_cues(path, text.split("\n"), is_vtt), is_vtt)
 
 
 def read_subtitles(path: Path, text: str) -> AnnotationFile:
     """A tier for each voice. Cues with none are in a tier named `en` in `talk.en.srt`, else `subtitles`."""
-    is_vtt = path.suffix.lower() == ".vtt" or text.startswith("WEBVTT")
-    spoken = []
-    for line, cue in _without_repeats(list(_cues(path, text.split("\n"), is_vtt))):
-        marked = " ".join(cue.lines)
-        voices = {_plain(voice, is_vtt) for voice in _VOICE.findall(marked)}
-        # One cue does not say when its second voice starts, so it stays whole and is nobody's.
-        voice = voices.pop() if len(voices) == 1 else ""
-        spoken.append((voice, Annotation(cue.start, cue.end, _plain(marked, is_vtt), line)))
+    is_vtt = _is_vtt(path, text)
+    every = list(_cues(path, text.split("\n"), is_vtt))
+    is_draft = is_recorded(_content(every, is_vtt), path.parent)
+    found = _without_repeats(every)
+    written = Tier(
+        "",
+        [
+            Annotation(cue.start, cue.end, _plain(" ".join(cue.lines), is_vtt), line, is_draft)
+            for line, cue in found
+        ],
+    )
+    if note := _SEAL.search(text):
+        mark_uncorrected([written], note[1])
     language = re.fullmatch(r".+\.([a-z]{2,3}(?:[-_]\w+)?)", path.stem)
     tiers: dict[str, Tier] = {}
-    for voice, annotation in spoken:
-        name = voice or (language[1] if language else "subtitles")
-        tiers.setdefault(name, Tier(name, speaker=voice, is_speech=True)).annotations.append(annotation)
-    return AnnotationFile(list(tiers.values()), warnings=list(_names_in_text([each for _, each in spoken])))
+    spoken = _spoken([cue for _, cue in found], is_vtt)
+    for annotation, (speaker, said) in zip(written.annotations, spoken, strict=True):
+        name = speaker or (language[1] if language else "subtitles")
+        tier = tiers.setdefault(name, Tier(name, speaker=speaker, is_speech=True))
+        tier.annotations.append(replace(annotation, text=said))
+    return AnnotationFile(list(tiers.values()))
+
+
+def _is_vtt(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".vtt" or text.startswith("WEBVTT")
+
+
+def _content(found: Iterable[tuple[int, Cue]], is_vtt: bool) -> str:
+    return "".join(f"{cue.start:.3f} {cue.end:.3f} {_plain(' '.join(cue.lines), is_vtt)}" for _, cue in found)
+
+
+def _spoken(found: list[Cue], is_vtt: bool) -> Iterator[tuple[str, str]]:
+    """The speaker and the text of each."""
+    for cue in found:
+        marked = " ".join(cue.lines)
+        voices = {_plain(name, is_vtt) for name in _VOICE.findall(marked)}
+        # One cue does not say when its second voice starts, so it stays whole and is nobody's.
+        yield voices.pop() if len(voices) == 1 else "", _plain(marked, is_vtt)
 
 
 def _cues(path: Path, lines: list[str], is_vtt: bool) -> Iterator[tuple[int, Cue]]:
@@ -127,13 +173,3 @@ def _without_repeats(found: list[tuple[int, Cue]]) -> list[tuple[int, Cue]]:
 def _plain(text: str, is_vtt: bool) -> str:
     text = _VTT_TAG.sub("", text) if is_vtt else _SRT_SPACE.sub(" ", _SRT_TAG.sub("", _VOICE.sub("", text)))
     return one_line(_ENTITY.sub(lambda entity: html.unescape(entity[0]), text).replace(_JOINER, ""))
-
-
-def _names_in_text(annotations: list[Annotation]) -> Iterator[str]:
-    """A colon may be a letter, so `Ann: hello` is left as it is."""
-    named = [each for each in annotations if each.text[:1].isupper() and _NAMED.fullmatch(each.text)]
-    if len({each.text.partition(":")[0] for each in named}) < len(named):
-        yield (
-            f"{len(named)} subtitles start like {named[0].text[:30]!r} (line {named[0].line}), and all of "
-            "that is taken as said; if these are speakers' names, remove them or write WebVTT's <v Name>"
-        )

@@ -8,15 +8,16 @@ from typing import Any
 
 from speechada.errors import InputError
 from speechada.timed.annotations import Annotation, AnnotationFile, Link, Tier
+from speechada.timed.drafts import DRAFT, mark_uncorrected, seal_of_lanes
 from speechada.timed.lanes import lay_out, one_line
-from speechada.timed.links import full_path, relative_path
+from speechada.timed.links import link_to
 from speechada.timed.transcript import Transcript
 
 _STRING = re.compile(r'"(?:[^"]|"")*+"')
 _HEADER = re.compile(r'\s*File type ?= ?"ooTextFile[^"]*"\s*(?:Object class ?= ?)?"TextGrid"')
 _VALUE = re.compile(rf"{_STRING.pattern}|!.*|(?<![^\s=])[-+.\d]\S*|<exists>")
 _NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?|-0(\.0*)?", re.IGNORECASE)
-# A TextGrid has no place for its recording, and Praat drops comments. It keeps an empty tier's name.
+# A TextGrid has no place for a link or a seal, and Praat drops comments. It keeps an empty tier's name.
 _LINK = "audio="
 _TRIGRAPH = re.compile(r"\\\S\S")
 
@@ -24,9 +25,10 @@ _TRIGRAPH = re.compile(r"\\\S\S")
 def write_textgrid(transcript: Transcript, duration: float, folder: Path | None) -> str:
     from praatio.utilities.textgrid_io import getTextgridAsStr
 
+    lanes = lay_out(transcript)
     tiers = {
         name: [(start / 1000, end / 1000, text) for start, end, text in intervals]
-        for lane in lay_out(transcript)
+        for lane in lanes
         for name, intervals in ((lane.segment_tier, lane.segments), (lane.word_tier, lane.words))
     }
     end = max([float(duration), 0.001, *(entries[-1][1] for entries in tiers.values() if entries)])
@@ -34,10 +36,10 @@ def write_textgrid(transcript: Transcript, duration: float, folder: Path | None)
     listed = [
         {"class": "IntervalTier", "name": name, "entries": each, **span} for name, each in tiers.items()
     ]
-    if transcript.audio and (folder is None or folder.resolve() != full_path(transcript.audio).parent):
-        audio = full_path(transcript.audio)
-        name = _LINK + (relative_path(audio, folder) or audio.as_posix())
-        listed.append({"class": "TextTier", "name": name, "entries": [], **span})
+    notes = [f"{DRAFT} {seal_of_lanes(lanes)}"] if transcript.draft else []
+    if transcript.audio and (link := link_to(transcript.audio, folder)) != f"./{Path(transcript.audio).name}":
+        notes.append(_LINK + link)
+    listed += [{"class": "TextTier", "name": name, "entries": [], **span} for name in notes]
     return str(getTextgridAsStr({"tiers": listed, **span}, "long_textgrid", includeBlankSpaces=True))
 
 
@@ -48,7 +50,7 @@ def read_textgrid(path: Path, text: str) -> AnnotationFile:
     values = list(_values(path, text))
     grid = _parsed(path, values)
     lines = iter([line for line, value in values[2:] if value.startswith('"')])
-    file = AnnotationFile([])
+    file, sealed = AnnotationFile([]), ""
     for tier in grid.tiers:
         _, _, *places = (next(lines) for _ in range(2 + len(tier.intervals)))
         if tier.tier_type == "IntervalTier":
@@ -59,6 +61,8 @@ def read_textgrid(path: Path, text: str) -> AnnotationFile:
             file.tiers.append(Tier(tier.name, _stretches(intervals)))
         elif tier.name.startswith(_LINK):
             file.links.append(Link(tier.name.removeprefix(_LINK)))
+        elif tier.name.startswith(DRAFT):
+            sealed = tier.name.removeprefix(DRAFT)
         if tier.tier_type != "IntervalTier" and tier.intervals:
             file.warnings.append(f"the tier {tier.name!r} holds points, not intervals, and was not read")
     if line := next(lines, None):
@@ -70,6 +74,8 @@ def read_textgrid(path: Path, text: str) -> AnnotationFile:
             f"line {coded.line} has a backslash, which is read as it is; if it spells a phonetic symbol, "
             'choose "Convert to Unicode" in Praat'
         )
+    if sealed:
+        mark_uncorrected(file.tiers, sealed)
     return file
 
 

@@ -23,6 +23,9 @@ class Segment:
     text: str
     confidence: float
     words: tuple[Word, ...]
+    speaker: str | None = None
+    channel: int | None = None
+    """Counted from 0. It is None for a mono recording, and where the channels were mixed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +36,5 @@ class Transcript:
     """The file, or an empty string for audio that came from memory."""
     text: str
     segments: tuple[Segment, ...]
+    draft: str | None = None
+    """If a model wrote `text`, its digest, which shows later whether anyone has corrected it."""

@@ -161,13 +161,13 @@ def test_digits_that_a_model_writes_match_the_words_of_a_transcript():
 
 
 @pytest.mark.parametrize("form", ["eaf", "textgrid", "srt", "vtt"])
-def test_a_written_file_is_a_corpus_and_is_never_overwritten(form, model, splits, cli, tmp_path):
+def test_a_written_file_is_untranscribed_speech_and_is_never_overwritten(form, model, splits, cli, tmp_path):
     audio = shutil.copy(splits["source_train"][0].audio, tmp_path / "take 1.wav")
     command = "transcribe", model, audio, "--format", form, "--out", tmp_path
     assert cli(*command)[0] == 0
     (read,) = read_corpus(tmp_path).utterances
     (segment,) = speechada.Recogniser.load(model).recognise(audio).segments
-    assert (read.words, read.start, read.stop) == (segment.text, segment.start, pytest.approx(segment.end))
+    assert (read.words, read.start, read.stop) == (None, segment.start, pytest.approx(segment.end))
     status, _, log = cli(*command)
     assert status == 2 and "may hold your corrections" in log
     assert "takes a folder" in cli(*command[:-1], tmp_path / f"one.{form}")[2]

@@ -248,7 +248,7 @@ def test_a_file_that_we_wrote_goes_back_in_once_corrected(tmp_path, home, form, 
     text_file(path.parent, path.name, text.replace("so it is", "so it was"))
     spans[1] = (3.25, 5, "so it was")
     assert said(read_corpus(path)) == said(read_corpus(path.parent)) == spans
-    assert "'transcript' and 'words' differ" in told(read_corpus(path))
+    assert [problem.kind for problem in read_corpus(path).problems] == ["overlap"]
     copy = shutil.copytree(tmp_path, tmp_path.with_name(f"{tmp_path.name}-copy"))
     assert {u.audio for u in read_corpus(copy / folder).utterances} == {copy / "home/talk.wav"}
 
