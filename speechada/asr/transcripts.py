@@ -2,12 +2,14 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 
 from speechada.asr.schema import SpeechConfig
 from speechada.asr.units import METRICS, Units
 from speechada.corpora.problems import counted, some
 from speechada.corpora.utterance import Splits
 from speechada.errors import InputError
+from speechada.text.chinese import script_of
 from speechada.text.fitting import fitted, keeping
 from speechada.text.rule import TextRule
 from speechada.text.scripts import is_unspaced
@@ -29,8 +31,8 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         raise InputError(f"A lexicon gives phones, but {why}. Leave the lexicon out.")
     metric = config.metric if config.metric != "auto" else inherited.metric if inherited else METRICS[kind][0]
     rule = _rule(config, splits, inherited)
+    target = [u.words for name, part in splits.items() if "target" in name for u in part if u.words]
     if config.metric == "auto" and kind == "characters" and rule.kind != "format_1":
-        target = [u.words for name, part in splits.items() if "target" in name for u in part if u.words]
         metric = "CER" if is_unspaced(target) else metric
     if inherited and config.phone_set not in (None, inherited.phone_set):
         raise InputError(f"phone_set={config.phone_set}, but the source model's is {inherited.phone_set}.")
@@ -43,6 +45,8 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
         numbers=inherited.numbers if inherited else None,
         rule=rule,
     )
+    if inherited and units.may_be_chinese:
+        units.script = script_of(target) or inherited.script
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
         other = "characters" if kind == "phones" else "phones"
         switch = f"a source model of {other}" if inherited and not inherited.folds else f"units={other}"
@@ -59,7 +63,7 @@ def _rule(config: SpeechConfig, splits: Splits, inherited: Units | None) -> Text
     """The user's, with what the source model's alphabet and the transcripts add to it."""
     rule = config.text.as_rule()
     if rule.kind == "unicode" and inherited and inherited.rule.kind != "format_1":
-        rule = keeping(inherited.rule, rule.keep)
+        rule = keeping(replace(inherited.rule, edition=rule.edition), rule.keep)
     texts = {name: [each.words for each in part if each.words] for name, part in splits.items()}
     allowed = ["source_train", *["target_train"] * (config.target_labels > 0)]
     # With no transcripts to learn from, the rule only scores, and those that are held out can shape it.

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.scoring.phones import PHONE_MAPS, map_phones, with_optional_silence
+from speechada.text import chinese
 from speechada.text.compounds import linked_like
 from speechada.text.fitting import fitted
 from speechada.text.numbers import spelled_like
-from speechada.text.rule import TextRule
+from speechada.text.rule import EDITION, TextRule
 from speechada.text.scripts import is_unspaced
 from speechada.training.settings import one_of
 
@@ -33,6 +34,8 @@ class Units:
     numbers: str | None = None
     """The language in which the digits that the model writes are spelled out to be scored."""
     rule: TextRule = TextRule()
+    script: str | None = one_of(None, *chinese.SCRIPTS)
+    """The Chinese characters that the user's transcripts have, into which the model's are converted."""
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS[self.kind]:
@@ -57,19 +60,22 @@ class Units:
 
     def for_scoring(self, texts: Sequence[str], metric: str | None = None) -> "Units":
         """A model's units as they score these references."""
+        # Older rules took tags for words, which was a wrong score.
+        rule = replace(self.rule, drops_tags=True, edition=EDITION)
         if self.kind == "phones":
-            return replace(self, metric=metric or self.metric, rule=replace(self.rule, drops_tags=True))
-        # Format 1 took a tag for a word, which was a wrong score.
-        rule = replace(self.rule, drops_tags=True) if self.rule.settled else fitted(self.rule, texts)
+            return replace(self, metric=metric or self.metric, rule=rule)
+        rule = rule if rule.settled else fitted(rule, texts)
         return replace(self, metric=metric or ("CER" if is_unspaced(texts) else self.metric), rule=rule)
 
     def text(self, symbols: Sequence[str]) -> str:
-        return " ".join(symbols if self.kind == "phones" else "".join(symbols).split())
+        text = " ".join(symbols if self.kind == "phones" else "".join(symbols).split())
+        return chinese.in_script(text, self.script) if self.script else text
 
     def reference(self, utterance: Utterance) -> tuple[str, ...]:
         if self.phone_map:
             return _mapped(utterance.phones or (), self.phone_map, utterance)
-        return self.scored(self.symbols(utterance) or ())
+        symbols = self.symbols(utterance) or ()
+        return tuple(symbols) if self.kind == "phones" else self._tokens("".join(symbols))
 
     def scored(self, symbols: Sequence[str], utterance: Utterance | None = None) -> tuple[str, ...]:
         """The tokens that the metric counts. `utterance` is what a model heard when it wrote `symbols`."""
@@ -83,14 +89,25 @@ class Units:
         text = self.text(symbols)
         if self.kind == "phones":
             return tuple(text.split())
-        said = self.rule(utterance.words or "") if utterance else ""
+        written = self.rule.without_tags(utterance.words or "") if utterance else ""
         if self.numbers and utterance:
-            text = spelled_like(text, said, self.numbers)
+            text = spelled_like(text, written, self.numbers)
         if self.folds:
             text = self.rule(text)
         if self.folds and utterance and self.rule.kind == "unicode":
+            said = self.rule(utterance.words or "")
             text = linked_like(text, said, self.rule.keep)
+            if self.may_be_chinese and chinese.is_chinese(said):
+                text = chinese.written_like(text, said)
+        return self._tokens(text)
+
+    def _tokens(self, text: str) -> tuple[str, ...]:
         return tuple(self.rule.characters(text) if self.metric == "CER" else text.split())
+
+    @property
+    def may_be_chinese(self) -> bool:
+        """Japanese has some characters of both scripts, and they are different words there."""
+        return self.folds and self.numbers not in ("ja", "ko")
 
     @property
     def convention(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import jiwer
 
 from speechada.errors import InputError
+from speechada.text.printing import without_codes
 
 MAX_TOKENS = 100_000
 """Per utterance. Alignment takes time in the square of the length."""
@@ -131,10 +132,8 @@ def score(
             )
     if not any(len(tokens) for tokens in references.values()):
         raise InputError("every reference is empty, so there is no error rate: give reference transcripts")
-    alignments = {
-        key: _align(key, speaker_of(key) if speakers is None else speakers[key], tokens, hypotheses[key])
-        for key, tokens in references.items()
-    }
+    names = {key: without_codes(speaker_of(key) if speakers is None else speakers[key]) for key in references}
+    alignments = {key: _align(key, names[key], tokens, hypotheses[key]) for key, tokens in references.items()}
     counts = total(list(alignments.values()))
     return Score(
         counts.substitutions, counts.deletions, counts.insertions, counts.reference_length, alignments

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import regex
+from rapidfuzz.distance import Prefix
 
 from speechada.text.rule import TextRule
 from speechada.text.scripts import is_unspaced
@@ -27,7 +28,7 @@ _EXAMPLE_LENGTH = 40
 @dataclass
 class Change:
     kind: str
-    """`case`, `tag`, `apostrophe` or `removed`."""
+    """`case`, `tag`, `markup`, `apostrophe` or `removed`."""
     character: str
     """The one that is removed."""
     before: str
@@ -38,7 +39,12 @@ class Change:
 
     @property
     def name(self) -> str:
-        names = {"case": "lower case", "tag": "tag left out", "apostrophe": "plain apostrophe"}
+        names = {
+            "case": "lower case",
+            "tag": "tag left out",
+            "markup": "markup left out",
+            "apostrophe": "plain apostrophe",
+        }
         return names.get(self.kind) or f"{self.character!r} removed"
 
 
@@ -53,6 +59,8 @@ def changes(rule: TextRule, texts: Sequence[str]) -> list[Change]:
     odd = "'’‘\"" * (min(opened, closed) * 2 < max(opened, closed))
     odd += ":" * (joined.count(":") > max(1, _COLON_SHARE * tokens.total()))
     each = [Change("tag", "", tag, "", count) for tag, count in tags.items()]
+    marked = ((text, plain) for text in texts if (plain := rule.plain(text)) != text)
+    each += [Change("markup", "", *_differing(text, plain), 1) for text, plain in marked]
     for change in (*each, *(c for token, count in tokens.items() for c in _of(rule, token, count, odd))):
         total = found.setdefault((change.kind, change.character), change)
         if total is not change:
@@ -89,6 +97,12 @@ def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str
             f"(count {len(numbers)}). Digits are not speech: write them as they were said."
         )
     return said
+
+
+def _differing(before: str, after: str) -> tuple[str, str]:
+    """An example, from the word in which they first differ."""
+    start = before.rfind(" ", 0, Prefix.similarity(before, after)) + 1
+    return before[start : start + _EXAMPLE_LENGTH], after[start : start + _EXAMPLE_LENGTH]
 
 
 def _of(rule: TextRule, token: str, count: int, odd: str) -> Iterator[Change]:

@@ -8,25 +8,21 @@ alphabet says (see `fitting`).
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import regex
 
 from speechada.text import coarse
+from speechada.text.markup import without_markup
+from speechada.text.notes import note_spans
+from speechada.text.printing import without_codes
 from speechada.text.scripts import UNSPACED
 
 KINDS = ("unicode", "none", "format_1")
 """`none` only evens out the spaces. `format_1` is the rule of the models and runs of that format."""
+EDITION = 2
+"""The first took markup and many notes for words. A run goes on with the edition that it began with."""
 
-_SPACED_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
-_TAG = regex.compile(
-    rf"""(?<!{_SPACED_LETTER}|\() (?:
-        \[[^\[\]]{{1,40}}\] | \{{[^{{}}]{{1,40}}\}} | <[^<>\s][^<>]{{0,39}}(?<!\s)> | \+\+[^\s+]+\+\+
-        | \([[\p{{L}}\p{{M}}_\-]--{UNSPACED}]+\)  # Round brackets also hold what was said, so only one word,
-        | [(（【]{UNSPACED}{{1,2}}[)）】]  # or two letters of a script that does not show where words end.
-    ) (?!{_SPACED_LETTER})
-    | <(?P<name>[a-z]{{1,20}})>(?=[^<>]*</(?P=name)>) | </[a-z]{{1,20}}>""",
-    regex.VERBOSE | regex.V1,
-)
 _JOINERS = "\u200c\u200d\u180e"
 """Invisible, but part of the spelling in Persian, the Indic scripts and Mongolian."""
 _INVISIBLE = regex.compile(rf"[\p{{Cf}}--[{_JOINERS}\u200b]]", regex.V1)
@@ -57,6 +53,7 @@ class TextRule:
     drops_tags: bool = True
     settled: bool = False
     """Whether it has been fitted to a corpus. A stranger's model has not met one."""
+    edition: int = EDITION
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS or not isinstance(self.keep, str):
@@ -67,18 +64,34 @@ class TextRule:
         if self.kind == "format_1":
             return coarse.words(self.without_tags(text))
         if self.kind == "none":
-            return " ".join(text.split())
+            return " ".join(self.plain(text).split())
         # Taking a character out may uncover a tag, or bring a letter and its accent together.
         while (tidied := self._tidied(text)) != text:
             text = tidied
         return text
 
+    def plain(self, text: str) -> str:
+        """Without markup, entities and a terminal's codes. `none` takes out only the codes."""
+        if self.edition == 1:
+            return text
+        return without_codes(text) if self.kind == "none" else without_markup(text, self.keep)
+
     def tags(self, text: str) -> list[str]:
-        """Notes such as `[noise]`, which nobody said. A bracket that is kept is a letter, and opens none."""
-        return [tag[0] for tag in _TAG.finditer(text) if self._is_tag(tag[0])]
+        """Notes such as `[noise]`, which nobody said."""
+        text = self.plain(text)
+        return [text[start:end] for start, end in self._tag_spans(text)]
 
     def without_tags(self, text: str) -> str:
-        return _TAG.sub(lambda tag: " " if self._is_tag(tag[0]) else tag[0], text)
+        text = self.plain(text)
+        edges = [0, *chain.from_iterable(self._tag_spans(text)), len(text)]
+        return " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+    def with_tags_blanked(self, text: str) -> str:
+        """With spaces over the tags, so that every word stays in its place."""
+        characters = list(text)
+        for start, end in self._tag_spans(text):
+            characters[start:end] = " " * (end - start)
+        return "".join(characters)
 
     def lower(self, text: str) -> str:
         if self.kind != "unicode":
@@ -90,8 +103,10 @@ class TextRule:
         """What a CER counts. In a script without spaces, those that someone typed are no part of it."""
         return _SPACE_IN_UNSPACED.sub("", text) if self.kind == "unicode" else text
 
-    def _is_tag(self, tag: str) -> bool:
-        return self.drops_tags and self.kind != "none" and not {tag[0], tag[-1]} & set(self.keep)
+    def _tag_spans(self, text: str) -> list[tuple[int, int]]:
+        """A bracket that is kept is a letter, and opens no tag."""
+        spans = note_spans(text, self.edition) if self.drops_tags and self.kind != "none" else ()
+        return [(start, end) for start, end in spans if not {text[start], text[end - 1]} & set(self.keep)]
 
     def _tidied(self, text: str) -> str:
         return " ".join(word for token in self.without_tags(text).split() for word in _words(self, token))
@@ -112,7 +127,7 @@ class TextRule:
         return letter.casefold() if letter.casefold().isupper() else letter.lower()
 
 
-FORMAT_1 = TextRule("format_1", drops_tags=False, settled=True)
+FORMAT_1 = TextRule("format_1", drops_tags=False, settled=True, edition=1)
 
 
 @lru_cache(maxsize=2**16)

@@ -3,6 +3,7 @@ import unicodedata
 from collections import Counter
 
 import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,10 +58,85 @@ def test_case_punctuation_and_tags_go(text, tidied):
     assert RULE(text) == tidied
 
 
+@pytest.mark.parametrize(
+    "note",
+    [
+        *(
+            "♪",
+            "♪♪",
+            "🎵",
+            ">>",
+            "&gt;&gt;",
+            "xxx",
+            "XXX",
+            "yyy",
+            "&=laughs",
+            "(0.5)",
+            "*sighs*",
+            "((laughs))",
+        ),
+        *("(door creaks open)", "((laughs loudly))", "((points at the board))", "(phone ringing)"),
+        *("(UPBEAT MUSIC)", "(speaking in foreign language)", "(clears throat)", "(the door slams)"),
+        *("(she laughs)", "(long pause)", "(Tür knarrt)", "(rires dans la salle)", "（観客の笑い声）"),
+        "[a door opens, and somebody walks across the room]",
+        *("&nbsp;", "&amp;nbsp;", "&#160;", "\x1b[1;32m", "^[[0m", "\x00", "\x1b]0;title\x07", "<br>"),
+    ],
+)
+def test_what_nobody_said_is_no_word(note):
+    assert RULE(f"so {note} we went") == RULE(f"{note} So we went. {note}") == "so we went"
+    assert RULE(note) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("♪ Happy birthday ♪", "happy birthday"),
+        (">>Yes.>> No.", "yes no"),
+        ("Yes. (chair tips over) No.", "yes no"),
+        ("(ovi narisee)", ""),
+        ("[Music]Hello", "hello"),
+        ("\x1b[32mgood\x1b[0m mor\x00ning [31mall[0m", "good morning all"),
+        ('<font color="#ff0">it&#39;s</font> {\\an8}<c.red>caf&eacute;</c>&nbsp;<i>now</i>', "it's café now"),
+        ("R&notes; a", "r&notes a"),
+    ],
+)
+def test_the_words_beside_notes_and_markup_stay(text, said):
+    assert RULE(text) == said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the river (which was frozen) cracked",
+        "Ann (my music teacher) came",
+        "on Friday (the opening night) we left",
+        "fruit (red apples) and nuts",
+        "He left. (I was laughing.) Then we ate.",
+        "(or so they say) he left",
+        "((i think so))",
+        "it is ((over there))",
+        "far (500 miles)",
+        "a *very* big xxxl size",
+        "siglo xx",
+    ],
+)
+def test_speech_in_brackets_stays(text):
+    assert RULE(text).split() == regex.findall(r"\w+", text.lower())
+
+
+def test_the_first_edition_is_as_it_was():
+    text = "♪ >> (door creaks open) [noise] xxx a&nbsp;b \x1b[32mc"
+    assert TextRule(edition=1)(text) == "♪ >> door creaks open xxx a&nbsp b 32mc"
+
+
+def test_blanked_tags_leave_the_words_in_their_places():
+    assert RULE.with_tags_blanked("a [door slams] b ♪") == "a              b  "
+
+
 def test_a_user_can_name_letters_or_switch_the_rule_off():
     assert TextRule(keep="':")("’A:na, ka’.") == "'a:na ka'"
     assert TextRule(keep="<>H")("<lY> Hub") == "<ly> Hub"
-    assert TextRule("none")(" Yes,  [sic] it IS ") == "Yes, [sic] it IS"
+    assert TextRule("none")(" Yes,  [sic] \x1b[1mit IS ") == "Yes, [sic] it IS"
 
 
 def test_the_rule_of_format_1_is_as_it_was():
