@@ -63,10 +63,11 @@ def heard(folder, doubt=0.4, **options):
             "LM.ARPA",
             ("Made by hand\n" + ARPA).replace("\n\n", "\n").replace("\n", "\r\n").encode("utf-8-sig"),
         ),
+        ("lm.arpa", ARPA.replace("\t", "  ").encode("utf-16")),
         ("lm.arpa.gz", gzip.compress(ARPA.encode())),
         ("text.txt", b"Go big!\n\nA dog, big dog.\ngo, big bob\n"),
     ],
-    ids=["clean", "edited", "gzip", "text"],
+    ids=["clean", "edited", "utf16", "gzip", "text"],
 )
 def test_a_language_model_settles_a_doubt_and_does_not_overrule_the_audio(name, data, ctc, capfd, tmp_path):
     (tmp_path / name).write_bytes(data)
@@ -90,6 +91,11 @@ def test_probabilities_are_those_of_the_file_with_backoff(tmp_path):
 @pytest.mark.parametrize("text", ["BIG\n", "\ufeffdog, Big!\r\n\r\n", "dog;go big", "dog\tbig"])
 def test_a_hotword_settles_a_doubt_however_the_file_is_typed(text, ctc, tmp_path):
     (tmp_path / "hot.txt").write_text(text, encoding="utf-8")
+    assert heard(ctc, hotwords=tmp_path / "hot.txt") == "go big"
+
+
+def test_hotwords_may_be_utf16(ctc, tmp_path):
+    (tmp_path / "hot.txt").write_text("big\r\n", encoding="utf-16")
     assert heard(ctc, hotwords=tmp_path / "hot.txt") == "go big"
 
 
@@ -121,11 +127,22 @@ def test_hotwords_reach_whispers_search(tmp_path, monkeypatch):
         ("--lm", b"", "has no words"),
         ("--lm", b"mmap lm \0\0\1", "binary files are not read"),
         ("--lm", ARPA[:-30].encode(), "cannot be read as an ARPA file"),
+        ("--lm", ARPA.replace("-2\tBAG\t0\n", "").encode(), "has 4 1-grams, and its header says 5"),
+        ("--lm", ARPA.replace("-0.5", "-0,5").encode(), "line 8 cannot be read"),
         ("--lm", "жук ест лист".encode(), "cannot write most words"),
         ("--hotwords", b"\n \n", "has no words"),
         ("--hotwords", b"go " * 30, "Give running text to --lm"),
     ],
-    ids=["empty", "binary", "cut short", "another script", "no hotwords", "running text"],
+    ids=[
+        "empty",
+        "binary",
+        "cut short",
+        "a line lost",
+        "comma",
+        "another script",
+        "no hotwords",
+        "running text",
+    ],
 )
 def test_a_file_that_cannot_serve_is_named(flag, data, said, ctc, cli, tmp_path):
     (tmp_path / "words").write_bytes(data)
