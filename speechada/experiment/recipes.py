@@ -9,6 +9,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from speechada.errors import InputError
 from speechada.experiment.overrides import flatten
+from speechada.text_files import read_text
 
 MAX_BYTES = 1_000_000
 
@@ -48,9 +49,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, which is too large for a file of settings.")
     try:
-        settings = OmegaConf.create(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
+        settings = OmegaConf.create(read_text(path))
     except (yaml.YAMLError, OmegaConfBaseException, AssertionError) as error:
         raise InputError(f"{path} is not plain YAML: {error}") from None
     if not isinstance(settings, DictConfig):

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from speechada.errors import InputError
+from speechada.text_files import decode
 
 logger = logging.getLogger(__name__)
 
 FORMATS = ("trn", "kaldi")
 MAX_CHARACTERS = 20_000_000
+MAX_BYTES = 4 * MAX_CHARACTERS
 
 _TRN_ID = re.compile(r"\(([^()]*)\)$")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
@@ -73,13 +75,11 @@ def check_same_ids(references: dict[str, Transcript], hypotheses: dict[str, Tran
 def _read_lines(path: Path) -> dict[int, str]:
     """The lines that hold an utterance, by line number."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text ({error.reason}): save it as UTF-8") from None
+        with path.open("rb") as file:  # Not read_text: it may be a pipe, as in `score ref <(decode)`.
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Give a trn or Kaldi text file") from None
-    if len(text) > MAX_CHARACTERS:
+    if len(content) > MAX_BYTES or len(text := decode(content, path)) > MAX_CHARACTERS:
         raise InputError(f"{path} is over the limit of {MAX_CHARACTERS:,} characters: score it in parts")
     lines = {}
     for number, line in enumerate(unicodedata.normalize("NFC", text).split("\n"), 1):
