@@ -51,5 +51,5 @@ def numbered(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
-def place(path: Path, line: int) -> str:
+def place(path: Path | str, line: int) -> str:
     return f"{path}, line {line}"

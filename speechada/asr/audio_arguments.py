@@ -7,7 +7,7 @@ from pathlib import Path
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.utterance import Utterance
 
-_ABOUT_TRAINING = {"unknown_speaker", "unlabelled", "known_corpus"}
+_ABOUT_TRAINING = {"unknown_speaker", "unlabelled", "known_corpus", "draft"}
 
 
 def gather_audio(

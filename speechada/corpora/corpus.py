@@ -38,6 +38,7 @@ LONG_SECONDS = 30.0
 """Whisper's window. A longer recording may be cut, and then its transcript's lines guide the alignment."""
 
 _SHOWN = 20
+_NOT_TEXT = ("channel", "sheet", "split")
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]|[A-Z/0¿¡Ä-Ü]+[!?])|Err:\d{3}")
 
 
@@ -88,7 +89,8 @@ def read_corpus(
 
     Rows for which a filter in `where` fails are left out before their audio is opened. `data_root` is where
     relative paths start. With a `lexicon`, phones come from the words. `thorough=False` leaves out what
-    only training needs: decoding all the audio, and checking that each transcript fits. With
+    only training needs: decoding all the audio, checking that each transcript fits, and asking which
+    folders name the speakers. With
     `lenient_where`, a filter on a column that this corpus lacks is passed over, with a warning. Without
     `needs_text`, a transcript that cannot be read is no fault, and annotation files that lie beside audio do
     not cut it up. `tiers` are the names or glob patterns of the tiers that hold the transcript.
@@ -101,6 +103,8 @@ def read_corpus(
         raise InputError(f"the data root {data_root} is not a folder")
     tiers = [tiers] if isinstance(tiers, str) else tiers
     listing = list_corpus(path, tiers, data_root, needs_text)
+    if listing.speaker_question and thorough and needs_text:
+        raise InputError(listing.speaker_question)
     if tiers and needs_text and not listing.has_tiers:
         message = "it has no annotation files, so --tier does not apply to it"
         listing.problems.append(Problem(str(path), "", "tier", message, fatal=False))
@@ -128,7 +132,7 @@ def read_corpus(
     utterances = [utterance for utterance in utterances if utterance.id not in odd]
     position = {row.origin: index for index, row in enumerate(listing.rows)}
     problems = sorted([*reader.problems, *odd.values()], key=lambda problem: position.get(problem.origin, -1))
-    problems += _corpus_warnings(path, rows, utterances)
+    problems += _corpus_warnings(path, rows, utterances, listing.speaker_question)
     return Corpus(path, utterances, problems, reader.pronouncer.missing if reader.pronouncer else Counter())
 
 
@@ -211,7 +215,7 @@ class _RowReader:
             stop=stop if frames.stop < info.frames else None,
             attributes={key: value for key, value in row.cells.items() if key not in COLUMNS},
             origin=row.origin,
-            speaker_known=bool(row.get("speaker")),
+            speaker_known=bool(row.get("speaker")) and row.speaker_known,
             channel=self.channels.of(row, info.channels),
             says_nothing=given and not words and not row.get("phones"),
         )
@@ -269,7 +273,9 @@ def _odd_transcripts(utterances: list[Utterance]) -> dict[str, Problem]:
     return {u.id: Problem(u.origin, u.id, "mixed_units", message) for u in only[rare]}
 
 
-def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -> Iterator[Problem]:
+def _corpus_warnings(
+    path: Path, rows: list[Row], utterances: list[Utterance], speaker_question: str
+) -> Iterator[Problem]:
     total = len(utterances)
     if rows and (times := unread_times(rows[0])):
         message = (
@@ -278,10 +284,10 @@ def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -
         )
         yield Problem(str(path), "", "segment", message, fatal=False)
     if unknown := [u for u in utterances if not u.speaker_known]:
-        message = (
-            f"the speaker of {len(unknown)} of {total} utterances is unknown, so each counts as its own "
-            "speaker and one voice may end up in both train and test; "
-            "add a speaker column or, in a folder of audio, give each speaker a folder inside it"
+        message = speaker_question.removeprefix(f"{path}: ") or (
+            f"the speaker of {len(unknown)} of {total} utterances is unknown, so a test set that is "
+            "split off may have the voices of the training set; to test on new voices, add a speaker column "
+            "or, in a folder of audio, give each speaker a folder inside it"
         )
         origin = unknown[0].origin if len(unknown) < total else str(path)
         yield Problem(origin, "", "unknown_speaker", message, fatal=False)
@@ -296,8 +302,9 @@ def _corpus_warnings(path: Path, rows: list[Row], utterances: list[Utterance]) -
             f"no transcript for {len(unlabelled)} of {total} utterances: {some([u.id for u in unlabelled])}"
         )
         yield Problem(unlabelled[0].origin, "", "unlabelled", message, fatal=False)
-    elif unlabelled and unlabelled[0].attributes and not {"words", "phones"} & rows[0].cells.keys():
-        others = some(list(unlabelled[0].attributes))
+    elif unlabelled and not {"words", "phones"} & rows[0].cells.keys():
+        if not (others := some([key for key in unlabelled[0].attributes if key not in _NOT_TEXT])):
+            return
         message = (
             f"there are no transcripts; if one of the columns {others} holds them, call it text or phones"
         )

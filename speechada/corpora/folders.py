@@ -3,49 +3,54 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from speechada.corpora.annotated import AnnotationReader, is_annotation
+from speechada.corpora.documents import UNREAD_FORMATS, unread_format
+from speechada.corpora.parquet import read_parquet
 from speechada.corpora.problems import Problem, some
 from speechada.corpora.recordings import Finder, is_audio, pairing, stems
-from speechada.corpora.rows import Listing, Row, check_row_count
+from speechada.corpora.rows import Listing, check_row_count
+from speechada.corpora.speaker_folders import UnclearLevel, name_by_folder, name_by_pattern
+from speechada.corpora.typed import SUFFIXES, Typed, read_typed, turn_rows
 from speechada.corpora.walking import absolute, walk
 from speechada.errors import InputError
-from speechada.text_files import read_lines
+from speechada.timed.drafts import DRAFT_MESSAGE
 
-_TRANSCRIPTS = (".txt", ".lab", ".phn")
-_MANIFESTS = (".csv", ".tsv", ".json", ".jsonl", ".scp")
-_NOT_A_SPEAKER = re.compile(
-    r"wavs?|wave|flac|mp3|audios?|clips|recordings|data|train|dev|test", re.IGNORECASE
-)
+_MANIFESTS = (".csv", ".tsv", ".json", ".jsonl", ".scp", ".xlsx", ".xls", ".ods", ".parquet")
 _NOT_A_TRANSCRIPT = re.compile(
-    r"readme|licen[cs]e|copying|notice|train_log|alignments|lexicon", re.IGNORECASE
+    r"readme|licen[cs]e|copying|notice|train_log|alignments|lexicon|~\$", re.IGNORECASE
 )
 _KNOWN_NAMES = {
     "an4": re.compile(r"([fm]\w{2,4})/(an|cen)\d+-\1-b\..+"),
     "timit": re.compile(r"(dr\d[-_])?[fm][a-z]{3}\d/s[aix]\d+\..+", re.IGNORECASE),
 }
-_TIMED_LABEL = re.compile(r"[\d.]+\s+[\d.]+\s+(\S+)")
-
-_TIMES = re.compile(r'("?\d+[.,]\d+(e[+-]?\d+)?"?[\s,;|]+){2}', re.IGNORECASE)
 
 
 def read_audio_file(path: Path, tiers: Sequence[str] = (), needs_text: bool = True) -> Listing:
-    beside = (path.with_suffix(case(suffix)) for suffix in _TRANSCRIPTS for case in (str.lower, str.upper))
-    transcripts = [each for each in filter(Path.is_file, beside) if not is_annotation(each)]
-    listing = Listing([_row(path, transcripts)], path.parent)
+    suffixes = (case(suffix) for suffix in (*SUFFIXES, *UNREAD_FORMATS) for case in (str.lower, str.upper))
+    beside = (name.with_name(name.name + s) for s in suffixes for name in (path.with_suffix(""), path))
+    texts = [each for each in filter(Path.is_file, beside) if not is_annotation(each)]
+    typed = read_typed([(path, [each for each in texts if each.suffix.lower() in SUFFIXES])])
+    listing = Listing([typed[0].row], path.parent)
     if needs_text:
         namesakes = (each for each in sorted(path.parent.glob("[!.]*")) if pairing(path)[1] in stems(each))
         annotations = [each for each in namesakes if is_annotation(each)]
         _annotate(listing, [path], annotations, tiers, None, only_listed=True)
+        _take_turns(listing, typed, [each for each in texts if each.suffix.lower() in UNREAD_FORMATS])
     return listing
 
 
 def read_folder(
-    folder: Path, tiers: Sequence[str] = (), data_root: Path | None = None, needs_text: bool = True
+    folder: Path,
+    tiers: Sequence[str] = (),
+    data_root: Path | None = None,
+    needs_text: bool = True,
+    pattern: str | None = None,
 ) -> Listing:
-    audio, annotations, manifests, reported = [], [], [], []
+    """`pattern` says where in a file's path its speaker is named, as in `*/{speaker}`."""
+    audio, annotations, manifests, reported, unread = [], [], [], [], []
     transcripts: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for path in walk(folder):
         if path.parent.name == "illustrations" and (path.parents[1] / "train_log.txt").exists():
@@ -55,14 +60,20 @@ def read_folder(
             check_row_count(folder, len(audio))
         elif is_annotation(path):
             annotations.append(path)
-        elif path.suffix.lower() in _TRANSCRIPTS:
+        elif path.suffix.lower() in SUFFIXES:
             transcripts[pairing(path)].append(path)
+        elif path.suffix.lower() in UNREAD_FORMATS:
+            unread.append(path)
         elif path.suffix.lower() in _MANIFESTS:
             manifests.append(str(path.parent if path.name == "wav.scp" else path))
-    listing = Listing([_row(path, transcripts.get(pairing(path), ())) for path in audio], folder)
-    listing.problems += _name_speakers(folder, audio, listing.rows)
+    if not audio and not annotations and (shards := [Path(m) for m in manifests if m.endswith(".parquet")]):
+        return read_parquet(folder, shards)
+    typed = read_typed((path, transcripts.get(pairing(path), ())) for path in audio)
+    listing = Listing([each.row for each in typed], folder)
+    _name_speakers(listing, audio, pattern)
     if needs_text:
         _annotate(listing, audio, annotations, tiers, data_root)
+        _take_turns(listing, typed, unread)
     instead = f"name a manifest or Kaldi folder in it instead: {some(manifests, 3)}"
     if not audio and not listing.rows:
         cure = instead if manifests else "name a folder of WAV, FLAC, SPHERE, MP3 or Ogg files, or a manifest"
@@ -71,7 +82,9 @@ def read_folder(
                 str(listing.problems[0]) if listing.problems else f"name one file, such as {annotations[0]}"
             )
         raise InputError(f"{folder} holds no audio and no wav.scp; {cure}")
-    if known := _known_corpus(audio):
+    paired = set(map(pairing, audio))
+    # AN4 is published with no transcripts beside its audio.
+    if (known := _known_corpus(audio)) and not (known == "an4" and paired & transcripts.keys()):
         message = (
             f"this looks like {known.upper()} as it is published, and is read as any folder of audio; "
             f"for its transcripts and splits, run: speechada prepare {known} FOLDER OUT"
@@ -80,7 +93,6 @@ def read_folder(
     if reported:
         message = f"{reported[0]} holds the clips of a run's report, and was not read"
         listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
-    paired = set(map(pairing, audio))
     if stray := [
         str(paths[0])
         for key, paths in transcripts.items()
@@ -124,6 +136,8 @@ def _annotate(
     for path, rows in cut.items():
         for row in rows:
             row.cells["folder"] = whole[path].get("folder") if path in whole else ""
+            if path in whole and row.get("speaker") == whole[path].get("speaker"):
+                row.speaker_known &= whole[path].speaker_known
     if only_listed and cut and not reader.copies & whole.keys():
         message = f"it links to {next(iter(cut))}, not to {audio[0].name}, and was not read"
         listing.problems.append(Problem(str(annotations[0]), "", "annotation", message, fatal=False))
@@ -144,63 +158,37 @@ def _known_corpus(audio: list[Path]) -> str | None:
     return None
 
 
-def _nfc(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+def _name_speakers(listing: Listing, audio: list[Path], pattern: str | None) -> None:
+    folder = listing.home
+    for path, row in zip(audio, listing.rows, strict=True):
+        top, *below = path.relative_to(folder).parts
+        row.cells["folder"] = unicodedata.normalize("NFC", top) if below else ""
+    if pattern:
+        name_by_pattern(folder, pattern, audio, listing.rows)
+        return
+    try:
+        name_by_folder(folder, audio, listing.rows, is_nearest=bool(_known_corpus(audio)))
+    except UnclearLevel as error:
+        listing.speaker_question = str(error)
+        for row in listing.rows:
+            row.cells.pop("speaker", None)
 
 
-def _row(audio: Path, transcripts: Iterable[Path]) -> Row:
-    row = Row(str(audio), {"audio": str(absolute(audio)), "words": ""}, has_lines=True)
-    paths = sorted(transcripts)
-    row.untranscribed = not paths
-    sources: dict[str, Path] = {}
-    for path in paths:
-        try:
-            column, text = _transcript(path, is_timit=any(p.suffix.lower() == ".phn" for p in paths))
-        except (InputError, OSError) as error:
-            row.fail(str(error), "transcript")
+def _take_turns(listing: Listing, typed: list[Typed], unread: list[Path]) -> None:
+    """Cut the rows that no annotation file replaced at their stamps, or say why they have no text."""
+    whole = {id(each.row): each for each in typed}
+    documents = {pairing(path): path for path in unread}
+    rows = []
+    for row in listing.rows:
+        if not (each := whole.get(id(row))):
+            rows.append(row)
             continue
-        # Of two files with the same words, the .txt comes last, and its lines are kept.
-        if not row.get(column) or text.split() == row.get(column).split():
-            row.cells[column], sources[column] = text, path
-        elif text:
-            row.fail(
-                f"{sources[column].name} and {path.name} give different transcripts; remove one", "transcript"
-            )
-    return row
-
-
-def _transcript(path: Path, is_timit: bool) -> tuple[str, str]:
-    """The column that a file fills, and its text. Lines of `START END LABEL` are phones, as in HTK."""
-    lines = [_nfc(line) for _, line in read_lines(path)]
-    labels = [found[1] for found in map(_TIMED_LABEL.fullmatch, lines) if found]
-    timed = len(labels) == len(lines)
-    text = "\n".join(lines)
-    if path.suffix.lower() == ".phn":
-        return "phones", " ".join(labels) if timed else text
-    if timed and len(lines) > 1:
-        return "phones", " ".join(labels)
-    if lines and 2 * sum(bool(_TIMES.match(line)) for line in lines) >= len(lines):
-        raise InputError(
-            f"{path} has times before its text, and is not in Audacity's format (START, END and LABEL, "
-            "with tabs between them); keep only the words"
-        )
-    # TIMIT puts the first and the last sample before the sentence.
-    return "words", re.sub(r"^0\s+\d{4,}\s+", "", text) if is_timit else text
-
-
-def _name_speakers(folder: Path, audio: list[Path], rows: list[Row]) -> Iterator[Problem]:
-    """The speaker is the nearest folder below `folder` with a name that could be a speaker's."""
-    homes: dict[str, set[str]] = defaultdict(set)
-    for path, row in zip(audio, rows, strict=True):
-        parts = [_nfc(part) for part in path.parent.relative_to(folder).parts]
-        names = [part for part in parts if not _NOT_A_SPEAKER.fullmatch(part)]
-        row.cells["folder"] = parts[0] if parts else ""
-        if names:
-            row.cells["speaker"] = names[-1]
-            homes[names[-1]].add("/".join(names))
-    if shared := next((sorted(places) for places in homes.values() if len(places) > 1), None):
-        message = (
-            f"a file's folder names its speaker, so {some(shared, 3)} count as one speaker; "
-            "if they are not, list the files in a manifest with a speaker column"
-        )
-        yield Problem(str(folder), "", "speaker_spelling", message, fatal=False)
+        if row.untranscribed and (document := documents.get(pairing(each.audio))):
+            row.fail(unread_format(document), "transcript")
+        elif row.untranscribed and each.drafts:
+            listing.problems.append(Problem(str(each.drafts[0]), "", "draft", DRAFT_MESSAGE, fatal=False))
+        cut, problems = turn_rows(each)
+        rows += cut
+        listing.problems += problems
+    listing.rows = rows
+    check_row_count(listing.home, len(rows))

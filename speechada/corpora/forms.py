@@ -7,23 +7,39 @@ from speechada.corpora.annotated import is_annotation, read_annotation_file
 from speechada.corpora.folders import read_audio_file, read_folder
 from speechada.corpora.json_manifests import read_json
 from speechada.corpora.kaldi import read_kaldi
+from speechada.corpora.parquet import read_parquet
 from speechada.corpora.recordings import is_audio
 from speechada.corpora.rows import Listing
+from speechada.corpora.speaker_folders import PLACEHOLDER, split_pattern
 from speechada.corpora.tables import read_table
+from speechada.corpora.workbooks import SUFFIXES as WORKBOOKS
+from speechada.corpora.workbooks import read_workbook
 from speechada.errors import InputError
+
+_OTHER_FORMATS = {
+    ".numbers": "a Numbers workbook; export it for Excel and name that file",
+    ".arrow": "an Arrow file; write the data set with its to_parquet and name that file",
+    **dict.fromkeys(
+        (".docx", ".doc", ".odt", ".rtf"), "a document; if it is a transcript, name its recording"
+    ),
+    **dict.fromkeys((".zip", ".gz", ".tar", ".tgz", ".7z"), "an archive; unpack it and name what it holds"),
+}
 
 
 def list_corpus(
     path: Path, tiers: Sequence[str] = (), data_root: Path | None = None, needs_text: bool = True
 ) -> Listing:
     """Without `needs_text`, annotation files count only when one of them is named."""
+    path, pattern = split_pattern(path)
+    if pattern and not path.is_dir():
+        raise InputError(f"{path} is not a folder; {PLACEHOLDER} is for a folder of audio")
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.is_dir():
         return (
             read_kaldi(path)
             if (path / "wav.scp").exists()
-            else read_folder(path, tiers, data_root, needs_text)
+            else read_folder(path, tiers, data_root, needs_text, pattern)
         )
     if path.name == "wav.scp":
         return read_kaldi(path.parent)
@@ -33,8 +49,12 @@ def list_corpus(
         return read_annotation_file(path, tiers, data_root)
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return read_json(path)
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InputError(f'{path} is a workbook; save its sheet as "CSV UTF-8" and name that file')
+    if path.suffix.lower() in WORKBOOKS:
+        return read_workbook(path)
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return read_parquet(path.parent, [path])
+    if cure := _OTHER_FORMATS.get(path.suffix.lower()):
+        raise InputError(f"{path} is {cure}")
     try:
         return read_table(path)
     except InputError as error:

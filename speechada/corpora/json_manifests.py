@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from speechada.corpora.problems import Problem
 from speechada.corpora.rows import COLUMNS, Listing, Row, check_row_count, column_key, named_row
 from speechada.errors import InputError
 from speechada.text_files import numbered, place, read_text
+from speechada.timed.drafts import DRAFT_MESSAGE, is_draft_entry
 
 _EXAMPLE = '{"audio_filepath": "a.wav", "text": "yes"}'
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -38,7 +40,12 @@ def read_json(path: Path) -> Listing:
         raise InputError(f"{path} is nested too deeply to be a manifest") from None
     if rows and not any(row.fault or "audio" in row.cells for row in rows):
         raise InputError(f"{rows[0].origin}: no entry has an audio key (wav, audio_filepath, path or file)")
-    return Listing(rows, path.parent)
+    listing = Listing(rows, path.parent)
+    for row in rows:
+        if is_draft_entry(row.cells.pop("draft", ""), row.get("words")):
+            row.cells["words"], row.untranscribed = "", True
+            listing.problems.append(Problem(row.origin, "", "draft", DRAFT_MESSAGE, fatal=False))
+    return listing
 
 
 def _has_entry_lines(text: str) -> bool:

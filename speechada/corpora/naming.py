@@ -13,7 +13,8 @@ from speechada.corpora.segments import TIME_COLUMNS
 def name_rows(rows: list[Row]) -> None:
     """Fill in missing IDs with the file's name, after its folders where names repeat.
 
-    The segments of one file are numbered. A whole file listed twice keeps one ID, and so is reported.
+    The segments of one file are numbered. Its channels get their names. A whole file listed twice keeps
+    one ID, and so is reported.
     """
     unnamed = [row for row in rows if not row.get("id") and row.get("audio")]
     paths = {row.get("audio"): PurePosixPath(row.get("audio").replace("\\", "/")) for row in unnamed}
@@ -22,6 +23,7 @@ def name_rows(rows: list[Row]) -> None:
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     unique = len(stems) == len(paths)
     uses = Counter(row.get("audio") for row in unnamed)
+    channels = Counter(audio for audio, _ in {(row.get("audio"), _channel(row)) for row in unnamed})
     seen: Counter[str] = Counter()
     for row in unnamed:
         audio = row.get("audio")
@@ -30,5 +32,11 @@ def name_rows(rows: list[Row]) -> None:
         if uses[audio] > 1 and any(map(row.get, TIME_COLUMNS)):
             seen[audio] += 1
             parts.append(f"{seen[audio]:04d}")
+        elif channels[audio] > 1 and _channel(row):
+            parts.append(_channel(row))
         # trn and Kaldi files, which results are written as, end an ID at a space or a bracket.
         row.cells["id"] = unicodedata.normalize("NFC", re.sub(r"[\s()]+", "_", "-".join(parts)))
+
+
+def _channel(row: Row) -> str:
+    return row.get("channel") if row.channel is None else str(row.channel)

@@ -63,6 +63,8 @@ class Row:
     """Whether the line breaks in its words are the writer's, and not a table's wrapping."""
     duration_cuts: bool = False
     """Whether `duration` says how much to read, as in NeMo, and is no mere statement about the file."""
+    speaker_known: bool = True
+    """False where the speaker is a recording's or a session's name, which only keeps rows in one split."""
 
     def get(self, key: str) -> str:
         return self.cells.get(key, "")
@@ -83,6 +85,8 @@ class Listing:
     """Whether `1,500` is known to be one and a half."""
     has_tiers: bool = False
     """Whether annotation files were read, so that a choice of tiers meant something."""
+    speaker_question: str = ""
+    """What the user must answer before the speakers of a folder are known."""
 
 
 def named_row(origin: str, values: Mapping[str, str]) -> Row:

@@ -18,6 +18,7 @@ TOLERANCE_SECONDS = 0.1
 """Manifests round their times."""
 
 _LIKE_A_TIME = re.compile(r"(start|begin|onset|offset|end|stop).*|from|to|t[012]")
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -77,9 +78,14 @@ def unread_times(row: Row) -> list[str]:
 
 def _time(row: Row, key: str, decimal_comma: bool) -> float:
     text = row.get(key)
+    if (clock := _CLOCK.fullmatch(text)) and not key.endswith(("_ms", "_samples")):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        return 3600 * hours + 60 * minutes + seconds
     value = number(text)
     if value is None:
-        raise BadRow(f"{key} is {text!r}, which is not a number such as 1.5", "segment")
+        raise BadRow(
+            f"{key} is {text!r}, which is not a number such as 1.5 or a time such as 0:01.5", "segment"
+        )
     if could_be_thousands(text) and not decimal_comma:
         raise BadRow(
             f"{key} is {text!r}, which is ambiguous; "
@@ -92,7 +98,7 @@ def _time(row: Row, key: str, decimal_comma: bool) -> float:
 def _plain_unit(row: Row, times: dict[str, float], info: AudioInfo) -> float:
     """Units per second of a bare `start` and `stop`: samples to SpeechBrain, seconds to most people."""
     start, stop = times.get("start", 0.0), times.get("stop", times.get("end"))
-    if not all(value.is_integer() for value in times.values()):
+    if not all(value.is_integer() and ":" not in row.get(key) for key, value in times.items()):
         return 1
     if stop is not None and (duration := number(row.get("duration"))):
         unit = min((1, info.rate, 1000), key=lambda unit: abs((stop - start) / unit - duration))

@@ -6,8 +6,8 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from speechada.corpora.corpus import LONG_SECONDS, MAX_SECONDS, Corpus, is_long
-from speechada.corpora.problems import Problem, above, some
-from speechada.corpora.utterance import Utterance
+from speechada.corpora.problems import Problem, above, counted, some
+from speechada.corpora.utterance import Utterance, known_speakers
 from speechada.text.changes import changes, warnings
 from speechada.text.fitting import fitted
 from speechada.text.rule import TextRule
@@ -28,7 +28,7 @@ def summarise(corpus: Corpus, rule: TextRule = TextRule()) -> dict[str, Any]:
     problems += [_long(each) for each in utterances if is_long(each.duration)]
     return {
         "utterances": len(utterances),
-        "speakers": len({utterance.speaker for utterance in utterances}),
+        "speakers": len(known_speakers(utterances)) or (None if utterances else 0),
         "seconds": round(sum(utterance.duration for utterance in utterances), 3),
         "longest_seconds": round(max((utterance.duration for utterance in utterances), default=0.0), 3),
         "transcribed": sum(bool(utterance.words or utterance.phones) for utterance in utterances),
@@ -50,12 +50,15 @@ def describe_corpus(corpus: Corpus, rule: TextRule = TextRule()) -> str:
     figures = summarise(corpus, rule)
     problems = [Problem(*(each[key.name] for key in fields(Problem))) for each in figures["problems"]]
     seconds = figures["seconds"]
-    speakers = some(sorted({utterance.speaker for utterance in corpus.utterances}))
+    speakers = some(known_speakers(corpus.utterances))
+    nameless = sum(not utterance.speaker_known for utterance in corpus.utterances)
     rows = {
         "utterances": f"{figures['utterances']} usable, {figures['transcribed']} with a transcript",
-        "speakers": f"{figures['speakers']}: {speakers}" if speakers else "0",
+        "speakers": f"{figures['speakers']}: {speakers}" if speakers else "unknown" if nameless else "0",
         "audio": f"{seconds / 3600:.2f} h ({seconds:.1f} s), longest {figures['longest_seconds']:.1f} s",
     }
+    if speakers and nameless:
+        rows["speakers"] += f"; unknown for {counted(nameless, 'utterance')}"
     if figures["words"]:
         rows["words"] = f"{figures['words']}, {figures['distinct_words']} distinct"
     for unit in ("characters", "phones"):

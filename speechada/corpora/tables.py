@@ -15,8 +15,9 @@ from speechada.text_files import place, read_text
 
 logger = logging.getLogger(__name__)
 
+HEADER_SEARCH_LINES = 50
+
 _DELIMITERS = ",\t;|"
-_HEADER_SEARCH_LINES = 50
 _AUDIO_NAME = re.compile(rf"\.({'|'.join(suffix[1:] for suffix in AUDIO_SUFFIXES)})\b", re.IGNORECASE)
 
 _Record = tuple[int, list[str]]
@@ -25,27 +26,33 @@ _Record = tuple[int, list[str]]
 def read_table(path: Path) -> Listing:
     lines = read_text(path).split("\n")
     top, delimiter = _find_header(path, lines)
-    (_, header), *records = _records(path, lines, top, delimiter)
-    keys = [column_key(name) for name in header]
-    if twice := [
-        name for name, count in Counter(header).items() if count > 1 and column_key(name) in COLUMNS
-    ]:
-        raise InputError(f"{place(path, top + 1)}: two columns are called {twice[0]!r}; rename or remove one")
-    width = max(index for index, key in enumerate(keys) if key) + 1
-    usual = max([len(header), *(n for n, _ in Counter(len(cells) for _, cells in records).most_common(1))])
-    listing = Listing([], path.parent, decimal_comma=delimiter == ";")
+    listing = listing_of(str(path), path.parent, _records(path, lines, top, delimiter), delimiter)
     for number, line in enumerate(lines[:top], 1):
         if _AUDIO_NAME.search(line):
             message = "this line is above the header and was not read"
             listing.problems.append(Problem(place(path, number), "", "row", message, fatal=False))
+    return listing
+
+
+def listing_of(name: str, home: Path, records: list[_Record], delimiter: str = "") -> Listing:
+    """The rows under a header, which is the first record. A workbook's cells have no `delimiter`."""
+    (top, header), *records = records
+    keys = [column_key(each) for each in header]
+    if twice := [
+        each for each, count in Counter(header).items() if count > 1 and column_key(each) in COLUMNS
+    ]:
+        raise InputError(f"{place(name, top)}: two columns are called {twice[0]!r}; rename or remove one")
+    width = max(index for index, key in enumerate(keys) if key) + 1
+    usual = max([len(header), *(n for n, _ in Counter(len(cells) for _, cells in records).most_common(1))])
+    listing = Listing([], home, decimal_comma=delimiter == ";")
     for number, cells in records:
         if cells[:width] == header[:width]:
             continue  # Manifests joined with cat repeat their header.
         if cells[0].startswith("#") and not any(map(_AUDIO_NAME.search, cells)):
-            logger.info("%s: skipped a comment", place(path, number))
+            logger.info("%s: skipped a comment", place(name, number))
             continue
-        row = named_row(place(path, number), dict(zip(header, map(unguard, cells), strict=False)))
-        if any(cells[width:]) or len(cells) > usual:
+        row = named_row(place(name, number), dict(zip(header, map(unguard, cells), strict=False)))
+        if delimiter and (any(cells[width:]) or len(cells) > usual):
             row.fault = (
                 f"the row has {len(cells)} cells and the header names {width}; "
                 f"put quotes around a cell that holds a {delimiter!r}"
@@ -57,14 +64,19 @@ def read_table(path: Path) -> Listing:
     return listing
 
 
+def known_columns(cells: list[str]) -> int:
+    """How many of them are names of columns, or 0 if the audio's is not among them."""
+    known = {column_key(cell) for cell in cells} & COLUMNS.keys()
+    return len(known) if "audio" in known else 0
+
+
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
     """The line and the delimiter that give the most known column names, the audio column among them."""
     candidates = []
-    for index, line in enumerate(lines[:_HEADER_SEARCH_LINES]):
+    for index, line in enumerate(lines[:HEADER_SEARCH_LINES]):
         for delimiter in _DELIMITERS:
-            known = {column_key(name) for name in line[:10_000].split(delimiter)} & COLUMNS.keys()
-            if "audio" in known:
-                candidates.append((len(known), -index, line.count(delimiter), -_DELIMITERS.index(delimiter)))
+            if known := known_columns(line[:10_000].split(delimiter)):
+                candidates.append((known, -index, line.count(delimiter), -_DELIMITERS.index(delimiter)))
     if not candidates:
         first = next((line.strip() for line in lines if line.strip()), None)
         if first is None:

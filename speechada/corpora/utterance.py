@@ -1,6 +1,6 @@
 """The record that every corpus reader returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Utterance:
     origin: str = field(default="", compare=False)
     """Where it was listed, for messages: `train.csv, line 12`."""
     speaker_known: bool = field(default=True, compare=False)
-    """False where the corpus names no speaker, and `speaker` only repeats the ID."""
+    """False where the corpus names no speaker, and `speaker` is the ID, a recording or a session."""
     channel: int | None = None
     """The one channel to read, counted from 0. With None they are mixed."""
     says_nothing: bool = field(default=False, compare=False)
@@ -34,3 +34,7 @@ class Utterance:
 
 Splits = dict[str, list[Utterance]]
 """Utterances by split: `source_train`, `source_dev`, `source_test` and the same for `target`."""
+
+
+def known_speakers(utterances: Iterable[Utterance]) -> list[str]:
+    return sorted({utterance.speaker for utterance in utterances if utterance.speaker_known})

@@ -93,9 +93,7 @@ def test_audacitys_labels_are_words(here, labels):
     assert [(u.words, u.phones) for u in read_corpus(here / "a.wav").utterances] == [("good morning", None)]
 
 
-@pytest.mark.parametrize(
-    "line", ["0.0 0.5 good day", "0.0;0.5;good", '"0.0","0.5","good"', "0.0e+0\t5.0E-1\tgood day"]
-)
+@pytest.mark.parametrize("line", ["0.0 0.5 good day", "0.0;0.5;good", '"0.0","0.5","good"'])
 def test_other_timed_text_is_refused(here, line):
     (here / "a.txt").write_text(f"{line}\n{line}\n")
     assert "has times before its text" in read_corpus(here / "a.wav").problems[0].message

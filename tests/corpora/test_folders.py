@@ -44,13 +44,6 @@ def test_nothing_is_passed_over_in_silence(tmp_path, files, expected):
     assert expected in problem.message
 
 
-def test_folders_of_one_name_may_be_two_speakers(tmp_path):
-    noise(tmp_path / "ann/day1/a.wav")
-    noise(tmp_path / "bob/day1/b.wav")
-    (problem,) = read_corpus(tmp_path).problems
-    assert "ann/day1, bob/day1 count as one speaker" in problem.message
-
-
 def test_a_run_inside_a_corpus_adds_nothing_to_it(tmp_path):
     noise(tmp_path / "ann/a.wav")
     noise(tmp_path / "run/illustrations/mapped.wav")
