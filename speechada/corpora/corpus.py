@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,10 +11,11 @@ from pathlib import Path
 from speechada.audio.reading import SAMPLE_RATE, AudioError, AudioInfo, audio_info, frame_range
 from speechada.corpora.channels import Channels
 from speechada.corpora.checks import check_samples, check_transcript
+from speechada.corpora.consistency import check_unread_times, corpus_warnings, odd_transcripts, open_ended
 from speechada.corpora.forms import list_corpus
 from speechada.corpora.lexicon import UNKNOWN, Lexicon, Pronouncer
 from speechada.corpora.locating import choose_base, locate
-from speechada.corpora.naming import name_rows
+from speechada.corpora.naming import name_rows, spell_speakers_alike
 from speechada.corpora.problems import BadRow, Problem, above, some
 from speechada.corpora.rows import COLUMNS, Listing, Row
 from speechada.corpora.segments import (
@@ -24,7 +25,6 @@ from speechada.corpora.segments import (
     could_be_thousands,
     number,
     segment,
-    unread_times,
 )
 from speechada.corpora.utterance import Utterance
 from speechada.corpora.where import Condition, select
@@ -38,7 +38,6 @@ LONG_SECONDS = 30.0
 """Whisper's window. A longer recording may be cut, and then its transcript's lines guide the alignment."""
 
 _SHOWN = 20
-_NOT_TEXT = ("channel", "sheet", "split")
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[ADV]|[A-Z/0¿¡Ä-Ü]+[!?])|Err:\d{3}")
 
 
@@ -111,6 +110,8 @@ def read_corpus(
     if not listing.rows:
         raise InputError(f"{path} lists no utterances")
     name_rows(listing.rows)
+    listing.problems += spell_speakers_alike(listing.rows)
+    listing.problems += check_unread_times(path, listing.rows)
     by_column = [condition for condition in conditions if condition.key != "duration"]
     rows, unjudged = select(str(path), listing.rows, by_column, lenient_where)
     reader = _RowReader(
@@ -128,11 +129,11 @@ def read_corpus(
     utterances = [utterance for row in rows if (utterance := reader.read(row))]
     if not utterances and not any(problem.fatal for problem in reader.problems):
         raise InputError(f"{path}: no utterance matches {' and '.join(c.text for c in conditions)}")
-    odd = _odd_transcripts(utterances) if thorough else {}
+    odd = open_ended(rows, utterances) | (odd_transcripts(utterances) if thorough else {})
     utterances = [utterance for utterance in utterances if utterance.id not in odd]
     position = {row.origin: index for index, row in enumerate(listing.rows)}
     problems = sorted([*reader.problems, *odd.values()], key=lambda problem: position.get(problem.origin, -1))
-    problems += _corpus_warnings(path, rows, utterances, listing.speaker_question)
+    problems += corpus_warnings(path, rows, utterances, listing.speaker_question)
     return Corpus(path, utterances, problems, reader.pronouncer.missing if reader.pronouncer else Counter())
 
 
@@ -260,52 +261,3 @@ class _RowReader:
             self.problems += check_samples(utterance)
             check_transcript(utterance, self.rule)
         return utterance
-
-
-def _odd_transcripts(utterances: list[Utterance]) -> dict[str, Problem]:
-    """A model writes phones or characters, so one kind must be in every transcript. The rarer kind yields."""
-    only = {
-        "phones": [u for u in utterances if u.phones and not u.words],
-        "words": [u for u in utterances if u.words and not u.phones],
-    }
-    rare, common = sorted(only, key=lambda kind: len(only[kind]))
-    message = f"it has only {rare}, and {len(only[common])} others have only {common}; add its {common}"
-    return {u.id: Problem(u.origin, u.id, "mixed_units", message) for u in only[rare]}
-
-
-def _corpus_warnings(
-    path: Path, rows: list[Row], utterances: list[Utterance], speaker_question: str
-) -> Iterator[Problem]:
-    total = len(utterances)
-    if rows and (times := unread_times(rows[0])):
-        message = (
-            f"the columns {some(times)} are not read; "
-            "if they mark segments, give them in seconds and call them start_s and stop_s"
-        )
-        yield Problem(str(path), "", "segment", message, fatal=False)
-    if unknown := [u for u in utterances if not u.speaker_known]:
-        message = speaker_question.removeprefix(f"{path}: ") or (
-            f"the speaker of {len(unknown)} of {total} utterances is unknown, so a test set that is "
-            "split off may have the voices of the training set; to test on new voices, add a speaker column "
-            "or, in a folder of audio, give each speaker a folder inside it"
-        )
-        origin = unknown[0].origin if len(unknown) < total else str(path)
-        yield Problem(origin, "", "unknown_speaker", message, fatal=False)
-    spellings: dict[str, str] = {}
-    for speaker, origin in {u.speaker: u.origin for u in utterances if u.speaker_known}.items():
-        if (other := spellings.setdefault(speaker.casefold(), speaker)) != speaker:
-            message = f"{speaker!r} and {other!r} count as two speakers; if they are one, spell them alike"
-            yield Problem(origin, "", "speaker_spelling", message, fatal=False)
-    unlabelled = [u for u in utterances if u.words is None and u.phones is None]
-    if 0 < len(unlabelled) < total:
-        message = (
-            f"no transcript for {len(unlabelled)} of {total} utterances: {some([u.id for u in unlabelled])}"
-        )
-        yield Problem(unlabelled[0].origin, "", "unlabelled", message, fatal=False)
-    elif unlabelled and not {"words", "phones"} & rows[0].cells.keys():
-        if not (others := some([key for key in unlabelled[0].attributes if key not in _NOT_TEXT])):
-            return
-        message = (
-            f"there are no transcripts; if one of the columns {others} holds them, call it text or phones"
-        )
-        yield Problem(str(path), "", "unlabelled", message, fatal=False)

@@ -1,6 +1,7 @@
 """Pronunciation lexicons, and phone transcripts made with them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -10,6 +11,7 @@ from pathlib import Path
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.text.compounds import linked_like
+from speechada.text.printing import without_codes
 from speechada.text.rule import TextRule
 from speechada.text_files import place, read_lines
 
@@ -27,10 +29,12 @@ def read_lexicon(path: Path) -> dict[str, tuple[str, ...]]:
     for number, line in read_lines(Path(path)):
         if line.startswith((";;", "##", "# ")):
             continue
-        word, *phones = line.partition(" # ")[0].split()
+        word, *phones = without_codes(line).partition(" # ")[0].split() or [""]
+        if not word:
+            continue
         if not phones:
             raise InputError(f"{place(path, number)}: {word!r} has no phones; write WORD PHONE PHONE ...")
-        entries.append((without_variant(word), phones))
+        entries.append((unicodedata.normalize("NFC", without_variant(word)), phones))
     if not entries:
         raise InputError(f"{path} has no entries; a lexicon has one WORD PHONE PHONE ... to a line")
     # Only a column of numbers on every line is Kaldi's probability: a phone may be called "1".

@@ -1,13 +1,16 @@
-"""IDs for utterances that their corpus does not name."""
+"""IDs for utterances that their corpus does not name, and one name for each speaker."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from speechada.corpora.problems import Problem, some
 from speechada.corpora.rows import Row
-from speechada.corpora.segments import TIME_COLUMNS
+from speechada.corpora.segments import TIME_COLUMNS, blank_times
+from speechada.text.coarse import fold
+from speechada.text.printing import without_codes
 
 
 def name_rows(rows: list[Row]) -> None:
@@ -29,7 +32,7 @@ def name_rows(rows: list[Row]) -> None:
         audio = row.get("audio")
         parts = [] if unique else [part for part in paths[audio].parent.parts[shared:] if part != "/"]
         parts.append(paths[audio].stem)
-        if uses[audio] > 1 and any(map(row.get, TIME_COLUMNS)):
+        if uses[audio] > 1 and (any(map(row.get, TIME_COLUMNS)) or blank_times(row)):
             seen[audio] += 1
             parts.append(f"{seen[audio]:04d}")
         elif channels[audio] > 1 and _channel(row):
@@ -40,3 +43,23 @@ def name_rows(rows: list[Row]) -> None:
 
 def _channel(row: Row) -> str:
     return row.get("channel") if row.channel is None else str(row.channel)
+
+
+def spell_speakers_alike(rows: list[Row]) -> list[Problem]:
+    """`Bob`, `BOB` and `bob.` get the commonest spelling, or else one voice could be in two splits."""
+    named: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.speaker_known and row.get("speaker"):
+            row.cells["speaker"] = without_codes(row.get("speaker"))
+            named[" ".join(fold(row.get("speaker")).split()).rstrip(".,:;")].append(row)
+    problems = []
+    for alike in named.values():
+        spellings = Counter(row.get("speaker") for row in alike)
+        usual, *others = (spelling for spelling, _ in spellings.most_common())
+        if others:
+            origin = next(row.origin for row in alike if row.get("speaker") != usual)
+            message = f"{some(list(map(repr, others)))} is read as the speaker {usual!r}"
+            problems.append(Problem(origin, "", "speaker_spelling", message, fatal=False))
+            for row in alike:
+                row.cells["speaker"] = usual
+    return problems

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from speechada.audio.reading import MAX_OVERSHOOT, AudioInfo
 from speechada.corpora.problems import BadRow
@@ -62,7 +63,8 @@ def blank_times(row: Row) -> str | None:
     """`start` or `stop`, where the row leaves that one empty and fills in the other."""
     for edge, prefixes in (("start", ("start",)), ("stop", ("stop", "end"))):
         cells = [row.cells[key] for key in TIME_COLUMNS if key.startswith(prefixes) and key in row.cells]
-        if cells and not any(cells) and any(map(row.get, TIME_COLUMNS)):
+        has_length = edge == "start" and row.duration_cuts and row.get("duration")
+        if cells and not any(cells) and (has_length or any(map(row.get, TIME_COLUMNS))):
             return edge
     return None
 
@@ -77,7 +79,7 @@ def unread_times(row: Row) -> list[str]:
 
 
 def _time(row: Row, key: str, decimal_comma: bool) -> float:
-    text = row.get(key)
+    text = unicodedata.normalize("NFKC", row.get(key))  # An East Asian keyboard types wide digits.
     if (clock := _CLOCK.fullmatch(text)) and not key.endswith(("_ms", "_samples")):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds

@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from speechada.audio.reading import AUDIO_SUFFIXES
@@ -27,11 +28,18 @@ def read_table(path: Path) -> Listing:
     lines = read_text(path).split("\n")
     top, delimiter = _find_header(path, lines)
     listing = listing_of(str(path), path.parent, _records(path, lines, top, delimiter), delimiter)
-    for number, line in enumerate(lines[:top], 1):
-        if _AUDIO_NAME.search(line):
-            message = "this line is above the header and was not read"
-            listing.problems.append(Problem(place(path, number), "", "row", message, fatal=False))
+    above = [line.split(delimiter) for line in lines[:top]]
+    listing.problems += above_header(str(path), above, known_columns(lines[top].split(delimiter)))
     return listing
+
+
+def above_header(name: str, lines: list[list[str]], columns: int) -> Iterator[Problem]:
+    """Sorting a sheet moves its header down among the rows. A title that names a file has fewer cells."""
+    for number, cells in enumerate(lines, 1):
+        if any(map(_AUDIO_NAME.search, cells)):
+            is_row = sum(bool(cell.strip()) for cell in cells) >= columns
+            message = "this line is above the header and was not read" + "; move the header up" * is_row
+            yield Problem(place(name, number), "", "row", message, fatal=is_row)
 
 
 def listing_of(name: str, home: Path, records: list[_Record], delimiter: str = "") -> Listing:

@@ -7,7 +7,7 @@ from typing import Any
 
 from speechada.corpora.documents import check_archive
 from speechada.corpora.rows import Listing, check_row_count, column_key
-from speechada.corpora.tables import HEADER_SEARCH_LINES, known_columns, listing_of
+from speechada.corpora.tables import HEADER_SEARCH_LINES, above_header, known_columns, listing_of
 from speechada.errors import InputError
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -39,6 +39,7 @@ def read_workbook(path: Path) -> Listing:
                     "transcript",
                 )
         listing.rows += rows
+        listing.problems += above_header(label, grid[:top], max(known))
         check_row_count(path, len(listing.rows))
     if not has_header:
         raise InputError(

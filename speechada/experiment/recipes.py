@@ -22,6 +22,8 @@ class Recipe(NamedTuple):
 
 def read_recipe(path: Path) -> Recipe:
     settings = read_yaml(path)
+    if settings.get("language") is False:  # YAML takes Norwegian's code for a truth value.
+        settings["language"] = "no"
     per_method = settings.pop("per_method", None) or {}
     if not isinstance(per_method, dict) or not all(isinstance(each, dict) for each in per_method.values()):
         raise InputError(f"{path}: per_method must give each method's name a block of settings.")

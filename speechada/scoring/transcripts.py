@@ -1,6 +1,5 @@
 """Read transcript files: sclite's trn, `tokens (ID)`, and Kaldi's text, `ID tokens`."""
 
-import logging
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -8,8 +7,6 @@ from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.text_files import decode
-
-logger = logging.getLogger(__name__)
 
 FORMATS = ("trn", "kaldi")
 MAX_CHARACTERS = 20_000_000
@@ -117,10 +114,10 @@ def _tell_format(path: Path, lines: dict[int, str]) -> str:
                 f"not an ID; {_EXPECTED}. If it is an ID, pass --format kaldi"
             )
     if all(word.isalpha() for word in ids.values()):
-        logger.warning(
-            "%s: the first word of each line, such as %r, is taken for its ID and is not scored",
-            path,
-            next(iter(ids.values())),
+        number, word = next(iter(ids.items()))
+        raise InputError(
+            f"{path}, line {number}: {word[:60]!r} may be the first word of a sentence; {_EXPECTED}. "
+            "If it is an ID, pass --format kaldi"
         )
     return "kaldi"
 

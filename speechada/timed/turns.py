@@ -10,6 +10,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from speechada.text.printing import without_codes
+
 _CLOCK = r"\d{1,3}:[0-5]\d(?::[0-5]\d)?(?:[.,]\d{1,3}|[:;-]\d\d?(?![\d:]))?"
 _SPAN = rf"{_CLOCK}(?:\s*(?:-+>|[-–—])\s*{_CLOCK})?"
 _BRACKETED = rf"[\[(<{{#]\s*{_SPAN}\s*[\])>}}#]"
@@ -56,7 +58,7 @@ class Turn:
 def name_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
     """For each line of one file, the name that opens it or an empty string, and the rest."""
     names = speaker_names(lines)
-    labels = (_LABEL.fullmatch(line.strip()) for line in lines)
+    labels = (_LABEL.fullmatch(_plain(line)) for line in lines)
     return [
         (label["name"], label["text"]) if label and label["name"] in names else ("", line)
         for line, label in zip(lines, labels, strict=True)
@@ -65,7 +67,7 @@ def name_speakers(lines: Sequence[str]) -> list[tuple[str, str]]:
 
 def speaker_names(lines: Sequence[str]) -> set[str]:
     """The labels that are names, among the lines of one file."""
-    lines = [line.strip() for line in lines if line.strip()]
+    lines = list(filter(None, map(_plain, lines)))
     labels = [label for label in map(_LABEL.fullmatch, lines) if label]
     like_names = Counter(label["name"] for label in labels if _is_like_a_name(label["name"]))
     opens_with_one = bool(labels) and labels[0].string == lines[0] and labels[0]["name"] in like_names
@@ -83,7 +85,7 @@ def speaker_names(lines: Sequence[str]) -> set[str]:
 
 def usual_names(lines: Sequence[str]) -> set[str]:
     """The labels that are names even among unrelated lines, such as the transcripts of many clips."""
-    labels = [label for label in map(_LABEL.fullmatch, lines) if label]
+    labels = [label for label in map(_LABEL.fullmatch, map(_plain, lines)) if label]
     every = Counter(label["name"] for label in labels if not _SPOKEN_LEAD.fullmatch(label["name"]))
     like_names = Counter({name: count for name, count in every.items() if _is_like_a_name(name)})
     names = {label["name"] for label in labels if _ROLE.fullmatch(label["name"]) or label["late"]}
@@ -98,7 +100,7 @@ def usual_names(lines: Sequence[str]) -> set[str]:
 
 def read_turns(text: str, names: Collection[str] | None = None) -> list[Turn]:
     """The speech of a typed transcript. `names` are the labels that count as names; by default it shows."""
-    lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+    lines = {number: plain for number, line in enumerate(text.split("\n"), 1) if (plain := _plain(line))}
     starts = _leading_stamps(lines)
     for number in starts:
         lines[number] = _LEADING_STAMP.sub(r"\2", lines[number], count=1)
@@ -124,6 +126,11 @@ def read_turns(text: str, names: Collection[str] | None = None) -> list[Turn]:
             turns.append(Turn(speaker, start, line, number))
             start = None
     return turns
+
+
+def _plain(line: str) -> str:
+    """Text that was copied from a web page or a terminal has other spaces, and colour codes."""
+    return re.sub(r"&nbsp;|[^\S\t]", " ", without_codes(line)).strip()
 
 
 def _leading_stamps(lines: dict[int, str]) -> dict[int, float]:

@@ -11,10 +11,11 @@ from speechada import text_files
 from speechada.asr.features import heard_audio
 from speechada.audio.reading import read_audio
 from speechada.corpora.corpus import read_corpus
-from speechada.corpora.lexicon import with_phones
+from speechada.corpora.lexicon import read_lexicon, with_phones
 from speechada.corpora.manifest import write_manifest
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.experiment.recipes import read_recipe
 from tests.corpora.clips import manifest, noise
 
 
@@ -141,10 +142,20 @@ def test_escape_codes_are_spelled_out(cli, tmp_path):
     corpus = manifest(tmp_path, ["a"])
     corpus.write_text("path,speaker\ncorpus0.wav,\x1b[2Jann\n\x1b]0;x\x07.wav,bob\n")
     status, printed, log = cli("check", corpus)
-    assert status == 2 and "\\x1b[2Jann" in printed and not {"\x1b", "\x07"} & set(printed + log)
+    assert status == 2 and "\\x1b]0;x" in printed and not {"\x1b", "\x07"} & set(printed + log)
     assert cli("check", corpus, "skip_bad=true")[0] == 0
 
 
 def test_integers_that_were_stored_as_floats_are_named(here):
     soundfile.write(here / "a.wav", noise(0) * 32768, 16000, "FLOAT")
     assert read_corpus(here / "a.wav").problems[0].kind == "level"
+
+
+def test_a_lexicon_from_a_mac_or_a_terminal(tmp_path):
+    (tmp_path / "lexicon").write_text("\x1b[32mCAFE\u0301 K EY\x1b[0m\n", "utf-16")
+    assert read_lexicon(tmp_path / "lexicon") == {"CAFÉ": ("K", "EY")}
+
+
+def test_norwegian_in_a_recipe_is_a_language(tmp_path):
+    (tmp_path / "r.yaml").write_text("language: no\ncut_long: no\n", "utf-16")
+    assert read_recipe(tmp_path / "r.yaml").settings == {"language": "no", "cut_long": False}

@@ -111,3 +111,37 @@ def test_two_channels_of_one_file_are_two_utterances(tmp_path, channels):
     corpus = read_corpus(write_files(tmp_path, {"m.csv": table}) / "m.csv")
     assert [(u.speaker, u.channel) for u in corpus.utterances] == [("ann", 0), ("bob", 1)]
     assert not corpus.problems
+
+
+def table(tmp_path, text, name="m.csv"):
+    return read_corpus(write_files(tmp_path, {name: text}) / name)
+
+
+def test_a_speaker_is_one_however_the_name_is_typed(tmp_path):
+    names = ["bob", "BOB", "bob.", "ｂｏｂ", "\x1b[32mbob\x1b[0m", "bob2"]
+    corpus = table(tmp_path, "id,path,speaker\n" + "".join(f"{n},a.wav,{s}\n" for n, s in enumerate(names)))
+    assert [u.speaker for u in corpus.utterances] == ["bob"] * 5 + ["bob2"]
+
+
+def test_times_as_a_clock_shows_them(tmp_path):
+    (u,) = table(tmp_path, "path;start;end\na.wav;0:00,5;00:00:01\n").utterances
+    assert (u.start, u.stop) == (0.5, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("m.csv", "path,start,end\na.wav,0.1,0.8\na.wav,,1.5", "line 3: a-0002: the row has no start"),
+        (
+            "m.jsonl",
+            '{"audio_filepath": "a.wav", "offset": 0, "duration": 0.8}\n'
+            '{"audio_filepath": "a.wav", "offset": NaN, "duration": 0.7}',
+            "line 2: a-0002: the row has no start",
+        ),
+        ("m.csv", "id,path,from,to\nx,a.wav,0,1\ny,a.wav,1,2", "from, to are not read"),
+        ("m.csv", "a.wav,yes\npath,text\na.wav,no", "line 1: this line is above the header"),
+    ],
+)
+def test_a_row_that_would_get_the_wrong_audio_or_none_is_refused(tmp_path, name, text, cause):
+    with pytest.raises(InputError, match=cause):
+        table(tmp_path, text, name).usable()

@@ -88,6 +88,7 @@ def test_options_and_the_convention_that_they_name(command, reference, hypothesi
         ("s-1,a b", "s-1,a b", "", "ref.trn, line 1: 's-1,a' looks like"),
         (REF.encode("latin-1"), HYP, "", "this is not UTF-8"),
         ("a (s-1)".encode("utf-16-le"), HYP, "", "it has zero bytes"),
+        ("hello world", "hello word", "", "'hello' may be the first word"),
         (REF, "\n", "", "hyp.trn has no utterances"),
         ("(s-1)", "a (s-1)", "", "ref.trn has IDs but no tokens"),
         ("b (s-1)", "xx (s-1)", "--map timit39", "hyp.trn, line 1: unknown phone 'xx'"),
@@ -105,7 +106,6 @@ def test_bad_input_is_named(command, reference, hypothesis, options, message):
 @pytest.mark.parametrize(
     ("reference", "hypothesis", "options", "message"),
     [
-        ("hello world", "hello word", "", "'hello', is taken for its ID"),
         ("s S (s-1)", "s s (s-1)", "", "'s' and 'S' count as the same"),
         ("<s> a </s> (s-1)", "a (s-1)", "", "only ref.trn has <s>"),
         ("你 好 (s-1)", "你 (s-1)", "--metric CER", "spaces between them count"),

@@ -16,6 +16,7 @@ ANN_AND_BOB = {
     "stamps alone": "00:05\nAnn: good morning\n01:07\nBob: hello",
     "frames": "[00:00:05:12] Ann:\tgood morning\n[00:01:07:00] Bob:\thello",
     "columns": "Ann\t0:05\tgood morning\nBob\t1:07\thello",
+    "copied": "\x1b[32m[0:05]\xa0Ann:&nbsp;good morning\x1b[0m\n[1:07]\u3000Bob:\xa0hello",
     "markdown": "[0:05] **Ann:** good morning\n[1:07] **Bob**: hello",
 }
 
