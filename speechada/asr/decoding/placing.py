@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -42,12 +43,37 @@ def by_attention(attention: Tensor, probabilities: Sequence[float]) -> tuple[Pla
 
 def _spans(scores: Tensor, label: Label) -> list[tuple[int, int]] | None:
     """None if there are too few frames."""
-    from torchaudio.functional import forced_align, merge_tokens
-
     if not label or len(scores) < len(label) + sum(left == right for left, right in pairwise(label)):
         return None
-    path, odds = forced_align(scores[None].float().cpu().contiguous(), torch.tensor([label]))
-    return [(span.start, span.end) for span in merge_tokens(path[0], odds[0])]
+    path = _best_path(scores.detach().float().cpu().numpy(), label)
+    states = 2 * np.arange(len(label)) + 1
+    starts, ends = np.searchsorted(path, states), np.searchsorted(path, states, side="right")
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+
+def _best_path(scores: np.ndarray, label: Label) -> np.ndarray:
+    """CTC's likeliest state in each frame of `scores`, `[time, classes]`. The odd states are the tokens.
+
+    torchaudio has this, but its wheels import only beside the build of torch that they were made for.
+    """
+    classes = np.zeros(2 * len(label) + 1, int)
+    classes[1::2] = label
+    emitted = np.nan_to_num(scores[:, classes], nan=_NEVER, neginf=_NEVER)
+    # A blank may be skipped, except between two copies of one token.
+    skip = np.where(classes[2:] != classes[:-2], 0.0, -np.inf)
+    best = np.full(len(classes), -np.inf)
+    best[:2] = emitted[0, :2]
+    steps = np.zeros(emitted.shape, np.int8)
+    ways = np.full((3, len(classes)), -np.inf)
+    for frame in range(1, len(emitted)):
+        ways[0], ways[1, 1:], ways[2, 2:] = best, best[:-1], best[:-2] + skip
+        steps[frame], best = ways.argmax(axis=0), ways.max(axis=0) + emitted[frame]
+    path = np.empty(len(emitted), int)
+    state = len(classes) - (1 if best[-1] > best[-2] else 2)
+    for frame in reversed(range(len(emitted))):
+        path[frame] = state
+        state -= int(steps[frame, state])
+    return path
 
 
 def evenly(probabilities: Sequence[float]) -> tuple[Place, ...]:
