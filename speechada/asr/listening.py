@@ -90,7 +90,9 @@ class Listener:
             self.card, self.network, inputs, [features.shape[-1]], Request(True, given=label)
         )
         owners = [number for number, each in enumerate(labels) for _ in each]
-        return Timeline.of(piece).segments(text, self._written(spans, owners, found[0]))
+        return Timeline.of(piece).segments(
+            text, self._written(spans, owners, found[0]), self.card.units.numbers
+        )
 
     def _pieces(self, utterances: Sequence[Utterance], timed: bool) -> Iterator[tuple[int, Heard]]:
         normalise = self.normaliser(utterances)
@@ -142,7 +144,7 @@ class Listener:
         spans = word_spans(texts[-1])
         # A token belongs to the word in which the text ends once that token is written.
         owners = np.searchsorted([end for _, end in spans[:-1]], [len(text) for text in texts[1:]]).tolist()
-        return timeline.segments(texts[-1], self._written(spans, owners, hypothesis))
+        return timeline.segments(texts[-1], self._written(spans, owners, hypothesis), self.card.units.numbers)
 
     def _written(
         self, spans: Sequence[tuple[int, int]], owners: Iterable[int], found: Hypothesis

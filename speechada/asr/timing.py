@@ -11,7 +11,7 @@ import numpy as np
 from speechada.asr.decoding.hypothesis import Place
 from speechada.audio.pieces import Piece
 from speechada.audio.speech import Span, Speech
-from speechada.text.words import ends_sentence
+from speechada.text.sentences import can_break, sentence_starts
 from speechada.timed.transcript import Segment, Word
 
 _REACH = 0.1
@@ -43,16 +43,17 @@ class Timeline(NamedTuple):
         speech = Speech.detect([piece.samples])
         return cls(piece.clock, speech.runs(), speech.seconds)
 
-    def segments(self, text: str, written: Sequence[Written]) -> list[Segment]:
+    def segments(self, text: str, written: Sequence[Written], language: str | None = None) -> list[Segment]:
         words = [
             Word(text[each.start : each.end], start, end, _confidence(each.places))
             for each, (start, end) in zip(written, self._in_recording(self._spans(written)), strict=True)
         ]
+        sentences = sentence_starts(text, language)
         breaks = [
             number
             for number, (before, word) in enumerate(pairwise(words), 1)
-            if ends_sentence(before.word)
-            or word.start - before.end >= _PAUSE
+            if written[number].start in sentences
+            or (word.start - before.end >= _PAUSE and can_break(text, written[number].start))
             or "\n" in text[written[number - 1].end : written[number].start]
         ]
         return [

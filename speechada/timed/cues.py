@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from speechada.text.sentences import can_break
 from speechada.timed.lanes import one_line
 from speechada.timed.transcript import Segment
 
 LINE_WIDTH = 42
 MAX_SECONDS = 7.0
 
-_ENDS_CLAUSE = tuple(",.;:?!…，。、？！؟।")
+_ENDS_CLAUSE = tuple(",;:?!…，。、？！؟।")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +23,11 @@ class Cue:
 
 def cues(segment: Segment) -> Iterator[Cue]:
     """At most two lines and `MAX_SECONDS` each, as far as the word times allow."""
-    if pieces := _pieces(segment):
+    if pieces := word_pieces(segment):
         yield from _split(segment, pieces, 0, len(pieces))
 
 
-def _pieces(segment: Segment) -> list[str]:
+def word_pieces(segment: Segment) -> list[str]:
     """The text cut before each word. Some scripts have no spaces, so the words cannot just be joined."""
     text = one_line(segment.text)
     if not text or not segment.words:
@@ -40,6 +41,12 @@ def _pieces(segment: Segment) -> list[str]:
     return [text[start:end] for start, end in zip([0, *starts[1:]], [*starts[1:], len(text)], strict=True)]
 
 
+def can_cut(pieces: list[str], place: int) -> bool:
+    """Whether a cue may start with that piece. Where a piece is a letter, the next ones tell too."""
+    before = pieces[place - 1]
+    return not before or can_break(before + "".join(pieces[place : place + 3]), len(before))
+
+
 def _split(segment: Segment, pieces: list[str], first: int, last: int) -> Iterator[Cue]:
     words = segment.words
     start = words[first].start if first else segment.start
@@ -47,14 +54,20 @@ def _split(segment: Segment, pieces: list[str], first: int, last: int) -> Iterat
     lines = _wrapped("".join(pieces[first:last]).strip())
     fits = len(lines) <= 2 and max(map(_width, lines)) <= LINE_WIDTH and end - start <= MAX_SECONDS
     places = [p for p in range(first + 1, last) if start < words[p - 1].end and words[p].start < end]
-    if fits or not places:
+    places = [place for place in places if not fits and can_cut(pieces, place)]
+    if not places:
         yield Cue(start, end, lines)
         return
 
     def merit(place: int) -> float:
         pause = min(words[place].start - words[place - 1].end, 1.0)
         off_centre = abs((place - first) / (last - first) - 0.5)
-        return 0.3 * pieces[place - 1].rstrip().endswith(_ENDS_CLAUSE) + 0.4 * pause - off_centre
+        before = pieces[place - 1]
+        # A segment is at most one sentence, so a full stop inside it is an abbreviation's.
+        if before.rstrip().endswith("."):
+            return -0.3 - off_centre
+        ends_clause = before.rstrip().endswith(_ENDS_CLAUSE)
+        return 0.3 * ends_clause + 0.3 * before.endswith(" ") + 0.4 * pause - off_centre
 
     place = max(places, key=merit)
     yield from _split(segment, pieces, first, place)
