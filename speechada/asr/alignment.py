@@ -5,12 +5,13 @@ then is each matching clip aligned. Time and memory so grow as they do in transc
 """
 
 import logging
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-import regex
+from rapidfuzz.fuzz import partial_ratio
 
 from speechada.asr.listening import Heard, Listener, name_of
 from speechada.asr.units import Units
@@ -18,10 +19,13 @@ from speechada.audio.pieces import WHOLE_SECONDS, pieces_at
 from speechada.audio.speech import Span
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.text import chinese
 from speechada.text.matching import Phrase, letters, match
 from speechada.text.numbers import spelled_like
-from speechada.text.words import ends_sentence, word_spans
+from speechada.text.sentences import sentence_starts
+from speechada.text.words import word_spans
 from speechada.timed.transcript import Segment, Transcript, Word
+from speechada.timed.turns import read_turns
 
 logger = logging.getLogger(__name__)
 
@@ -29,21 +33,26 @@ MOST_CHARACTERS = 1_000_000
 """About twenty hours of speech."""
 _PAUSE = 0.25
 _SHOWN = 200
-_LABEL = regex.compile(r"^\p{Lu}[\w.]*(?: \w+)?:(?=[ \t])", regex.MULTILINE)
-"""A colon may be a letter, so these are only named."""
+_FAST, _IMPOSSIBLE = 20.0, 50.0
+"""Letters in a second. Conversation has about 13."""
+_FEWEST_LETTERS = 8
+_SAME = 85
+"""The likeness, in percent, of two copies of a sentence."""
 
 
 class Clip(NamedTuple):
     start: float
     end: float
     text: str
+    at: int = 0
+    """Where a matched clip's text starts in the transcript."""
 
 
 @dataclass(frozen=True)
 class Matched:
     clips: list[Clip]
     unwritten: list[Clip]
-    """Speech that is not in the transcript, with what the model heard."""
+    """Speech that is not in the transcript, with what the model heard, if anything."""
     unspoken: list[Clip]
     """Text that is not in the speech, at the time where it would have been."""
 
@@ -52,6 +61,7 @@ class Matched:
         lines = [
             (c.start, f"{c.start:.1f} to {c.end:.1f} s is not in the text; heard: ", c.text)
             for c in self.unwritten
+            if c.text
         ]
         lines += [
             (c.start, f"text that was not heard, near {c.start:.1f} s: ", c.text) for c in self.unspoken
@@ -72,29 +82,25 @@ def find_clips(listener: Listener, utterance: Utterance, text: str) -> Matched:
             f"The transcript of {name_of(utterance)} has {len(text):,} characters, and the limit is "
             f"{MOST_CHARACTERS:,}. Divide the recording."
         )
-    if len(labels := _LABEL.findall(text)) > 1:
-        logger.warning(
-            "%d lines of the transcript of %s start like %r, and that is taken as said; "
-            "if these are speakers' names, remove them",
-            *(len(labels), name_of(utterance), labels[0]),
-        )
     card = replace(listener.card, decoding=replace(listener.card.decoding, beam=1, warps=[]))
     return _matched(next(replace(listener, card=card).hear([utterance], timed=True)), text, card.units)
 
 
 def _matched(heard: Sequence[Heard], text: str, units: Units) -> Matched:
     spoken, spans = list(_phrases(heard)), word_spans(text)
+    sentences = sentence_starts(text, units.numbers)
     breaks = {
         number
         for number, (before, after) in enumerate(pairwise(spans), 1)
-        if "\n" in text[before[1] : after[0]] or ends_sentence(text[before[0] : before[1]])
+        if "\n" in text[before[1] : after[0]] or after[0] in sentences
     }
-    words = [text[start:end] for start, end in spans]
-    if units.kind == "characters":
-        words = [units.rule.without_tags(word) for word in words]
+    blanked = units.rule.with_tags_blanked(text) if units.kind == "characters" else text
+    words = [blanked[start:end] for start, end in spans]
     guesses = "\n".join(each.phrase.text for each in spoken)
     if units.numbers:
         guesses = spelled_like(guesses, text, units.numbers)
+    if units.may_be_chinese and chinese.is_chinese(text):
+        guesses = chinese.written_like(guesses, text)
     phrases = [
         each.phrase._replace(text=line) for each, line in zip(spoken, guesses.split("\n"), strict=False)
     ]
@@ -110,16 +116,24 @@ def _matched(heard: Sequence[Heard], text: str, units: Units) -> Matched:
         said = range(found[run[0]].start, found[run[-1]].stop) if run[0] in found else range(0)
         if said:
             skip_to(said.start)
-            matched.clips.append(Clip(start, end, text[spans[said.start][0] : spans[said.stop - 1][1]]))
+            at = spans[said.start][0]
+            matched.clips.append(Clip(start, end, text[at : spans[said.stop - 1][1]], at))
             spent, last = said.stop, end
-        elif guess := " ".join(spoken[number].phrase.text for number in run).strip():
+        else:
+            guess = " ".join(spoken[number].phrase.text for number in run).strip()
             matched.unwritten.append(Clip(start, end, guess))
     skip_to(len(spans))
     return matched
 
 
 def align(listener: Listener, utterance: Utterance, text: str) -> Transcript:
-    """A short recording is taken to say its whole text, unless most of that is found in a part of it."""
+    """A short recording is taken to say its whole text, unless most of that is found in a part of it.
+
+    Names and time stamps in `text` are not said. The names become the segments' speakers.
+    """
+    turns = read_turns(listener.card.units.rule.plain(text))
+    text = "\n".join(turn.text for turn in turns)
+    line_ends = list(accumulate(len(turn.text) + 1 for turn in turns))
     matched = find_clips(listener, utterance, text)
     if utterance.duration <= WHOLE_SECONDS and 2 * sum(len(clip.text) for clip in matched.clips) < len(text):
         logger.warning(
@@ -140,7 +154,11 @@ def align(listener: Listener, utterance: Utterance, text: str) -> Transcript:
     )
     segments: list[Segment] = []
     for piece, clip in zip(pieces, matched.clips, strict=True):
-        segments += listener.place(piece, clip.text, normalise, utterance.speaker)
+        at = clip.at
+        for segment in listener.place(piece, clip.text, normalise, utterance.speaker):
+            for word in segment.words:
+                at = text.index(word.word, at) + len(word.word)
+            segments.append(replace(segment, speaker=turns[bisect(line_ends, at)].speaker or None))
     return Transcript(str(utterance.audio), " ".join(each.text for each in segments), tuple(segments))
 
 
@@ -154,12 +172,41 @@ def _phrases(heard: Sequence[Heard]) -> Iterator[_Spoken]:
                 if word is segment.words[0] or word.start - groups[-1][-1].end >= _PAUSE:
                     groups.append([])
                 groups[-1].append(word)
+        groups = _sayable(groups)
         if not groups and piece.span[1] > piece.span[0]:
             groups = [[Word("", *piece.span, 0.0)]]
         middles = [(left[-1].end + right[0].start) / 2 for left, right in pairwise(groups)]
         for group, span in zip(groups, pairwise([piece.span[0], *middles, piece.span[1]]), strict=False):
             yield _Spoken(number, span, Phrase(" ".join(word.word for word in group), group[0].start - last))
             last = group[-1].end
+
+
+def _sayable(phrases: list[list[Word]]) -> list[list[Word]]:
+    """Whisper may write a sentence twice, and then times one copy in a moment. That copy goes.
+
+    Any other phrase that nobody could say so fast shares the time of the phrase before it.
+    """
+
+    def spelled(phrase: list[Word]) -> str:
+        return letters("".join(word.word for word in phrase))
+
+    def rate(phrase: list[Word]) -> float:
+        size = len(spelled(phrase))
+        return size / (phrase[-1].end - phrase[0].start + _PAUSE / 2) if size >= _FEWEST_LETTERS else 0.0
+
+    real = list(phrases)
+    for phrase in sorted(phrases, key=rate, reverse=True):
+        others = "".join(spelled(each) for each in real if each is not phrase)
+        is_covered = len(others) >= 0.8 * len(spelled(phrase))
+        if rate(phrase) > _FAST and is_covered and partial_ratio(spelled(phrase), others) >= _SAME:
+            real.remove(phrase)
+    joined: list[list[Word]] = []
+    for phrase in real:
+        if joined and rate(phrase) > _IMPOSSIBLE:
+            joined[-1] = joined[-1] + phrase
+        else:
+            joined.append(phrase)
+    return joined
 
 
 def _runs(spoken: Sequence[_Spoken], found: dict[int, range]) -> Iterator[list[int]]:

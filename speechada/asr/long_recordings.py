@@ -7,6 +7,7 @@ cache, since a run that resumes must find the same ones.
 import hashlib
 import json
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from speechada.asr.families.family import Family
 from speechada.asr.families.registry import family_for, open_model
 from speechada.asr.listening import Listener
 from speechada.asr.schema import SpeechConfig
+from speechada.asr.unaligned import with_unaligned
 from speechada.audio.pieces import speech_spans
 from speechada.audio.reading import read_audio
 from speechada.corpora.corpus import MAX_SECONDS, Corpus
@@ -42,6 +44,7 @@ class Cutter:
         self.config = config
         self.longest = min(MAX_SECONDS, family_for(config.model).longest_seconds)
         self._model = config.source_model
+        self._in_full: dict[Utterance, list[Utterance]] = {}
 
     def cut(self, corpus: Corpus) -> Corpus:
         """What cannot be cut becomes a fatal problem."""
@@ -56,6 +59,10 @@ class Cutter:
                 )
                 problems.append(Problem(each.origin, each.id, "too_long", f"{lead}; {error}"))
         return replace(corpus, utterances=utterances, problems=problems)
+
+    def in_full(self, held_out: Sequence[Utterance]) -> list[Utterance]:
+        """With the speech and the text that did not align. Those are the hardest, and must be scored too."""
+        return [each for clip in held_out for each in self._in_full.get(clip, [clip])]
 
     def _clips(self, whole: Utterance) -> list[Utterance]:
         transcribed = bool(whole.words or whole.phones)
@@ -77,23 +84,32 @@ class Cutter:
         clips = counted(len(matched.clips), "clip")
         lead = f"{whole.id} lasts {whole.duration:.2f} s, and was cut into {clips} ({kept:.0f} s)"
         if lines := matched.left_out():
-            logger.warning("%s. These parts are left out:\n  %s", lead, "\n  ".join(lines))
+            logger.warning(
+                "%s. These parts did not align, and are not trained on:\n  %s", lead, "\n  ".join(lines)
+            )
         else:
             logger.info("%s.", lead)
         in_phones = bool(whole.phones) and (not whole.words or self._family.card.units.kind == "phones")
-        return [
-            replace(
+
+        def utterance(clip: Clip, name: str) -> Utterance:
+            said = tuple(clip.text.split())
+            return replace(
                 whole,
-                id=f"{whole.id}-{number:04d}",
+                id=f"{whole.id}-{name}",
                 start=clip.start,
                 stop=clip.end,
                 duration=clip.end - clip.start,
-                words=None if in_phones else " ".join(clip.text.split()) or None,
-                phones=tuple(clip.text.split()) if in_phones else None,
+                words=None if in_phones else " ".join(said) or None,
+                phones=said or None if in_phones else None,
                 attributes={**whole.attributes, **({ALIGNED: str(self._model)} if transcribed else {})},
+                says_nothing=whole.says_nothing or (transcribed and not said),
             )
-            for number, clip in enumerate(matched.clips, 1)
-        ]
+
+        cut = [utterance(clip, f"{number:04d}") for number, clip in enumerate(matched.clips, 1)]
+        for number, (own, *rest) in enumerate(with_unaligned(matched), 1):
+            more = [utterance(clip, f"{number:04d}-{n}") for n, clip in enumerate(rest, 1)]
+            self._in_full[cut[number - 1]] = [utterance(own, f"{number:04d}"), *more]
+        return cut
 
     def _remembered(self, whole: Utterance, transcribed: bool) -> Matched:
         config, stat = self.config, whole.audio.stat()
