@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from speechada.asr.alignment import align
 from speechada.asr.card import Card
+from speechada.asr.conversations import divide, join
 from speechada.asr.decoding.bias import WordBias
 from speechada.asr.domain_words import Hotwords, word_bias
 from speechada.asr.families.family import Family
@@ -21,6 +22,8 @@ from speechada.audio.memory import Audio, as_file
 from speechada.audio.reading import audio_info
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.timed.rttm import turns_by_recording
+from speechada.timed.speakers import with_speakers
 from speechada.timed.transcript import Transcript
 from speechada.training.hardware import Hardware, pick_device
 
@@ -72,26 +75,63 @@ class Recogniser:
         return cls(family, card, family.load(card).to(family.hardware.device), word_bias(card, lm, hotwords))
 
     @overload
-    def transcribe(self, path: list[Audio], *, sample_rate: int | None = None) -> list[str]: ...
+    def transcribe(
+        self, path: list[Audio], *, sample_rate: int | None = None, channels: str | None = None
+    ) -> list[str]: ...
     @overload
-    def transcribe(self, path: Audio, *, sample_rate: int | None = None) -> str: ...
-    def transcribe(self, path: Audio | list[Audio], *, sample_rate: int | None = None) -> str | list[str]:
-        """The text. Phones are separated by spaces."""
+    def transcribe(
+        self, path: Audio, *, sample_rate: int | None = None, channels: str | None = None
+    ) -> str: ...
+    def transcribe(
+        self, path: Audio | list[Audio], *, sample_rate: int | None = None, channels: str | None = None
+    ) -> str | list[str]:
+        """The text. Phones are separated by spaces.
+
+        `channels` is "mix" or "apart". By default, channels are heard apart if they hold different speech.
+        """
         with _utterances(path, sample_rate) as utterances:
-            texts = [self.card.units.text(symbols) for symbols in self.symbols(utterances)]
+            texts = [each.text for each in self.transcripts(utterances, channels, timed=False)]
         return texts if isinstance(path, list) else texts[0]
 
     @overload
-    def recognise(self, path: list[Audio], *, sample_rate: int | None = None) -> list[Transcript]: ...
-    @overload
-    def recognise(self, path: Audio, *, sample_rate: int | None = None) -> Transcript: ...
     def recognise(
-        self, path: Audio | list[Audio], *, sample_rate: int | None = None
+        self,
+        path: list[Audio],
+        *,
+        sample_rate: int | None = None,
+        channels: str | None = None,
+        speakers: str | os.PathLike[str] | None = None,
+    ) -> list[Transcript]: ...
+    @overload
+    def recognise(
+        self,
+        path: Audio,
+        *,
+        sample_rate: int | None = None,
+        channels: str | None = None,
+        speakers: str | os.PathLike[str] | None = None,
+    ) -> Transcript: ...
+    def recognise(
+        self,
+        path: Audio | list[Audio],
+        *,
+        sample_rate: int | None = None,
+        channels: str | None = None,
+        speakers: str | os.PathLike[str] | None = None,
     ) -> Transcript | list[Transcript]:
-        """The text with its segments, and the times and confidences of their words."""
+        """The text with its segments, and the times and confidences of their words.
+
+        `channels` is as for `transcribe`. `speakers` is an RTTM file, which says who speaks when.
+        """
         with _utterances(path, sample_rate) as utterances:
-            pairs = zip(self.transcripts(utterances), utterances, strict=True)
-            found = [replace(transcript, audio=utterance.id) for transcript, utterance in pairs]
+            durations = {each.audio: each.duration for each in utterances}
+            is_named = all(each.id for each in utterances)
+            turns = turns_by_recording(Path(speakers), durations, is_named) if speakers else {}
+            found = []
+            for transcript, utterance in zip(self.transcripts(utterances, channels), utterances, strict=True):
+                if turns:
+                    transcript = with_speakers(transcript, turns[utterance.audio])
+                found.append(replace(transcript, audio=utterance.id))
         return found if isinstance(path, list) else found[0]
 
     def align(self, path: Audio, text: str, *, sample_rate: int | None = None) -> Transcript:
@@ -105,15 +145,25 @@ class Recogniser:
         """What the model writes for each utterance, in order and in bounded memory."""
         return map(self._joined, self.listener.hear(utterances, timed=False))
 
-    def transcripts(self, utterances: Sequence[Utterance]) -> Iterator[Transcript]:
-        for utterance, heard in zip(utterances, self.listener.hear(utterances, timed=True), strict=True):
-            segments = tuple(segment for piece in heard for segment in piece.segments)
-            yield Transcript(str(utterance.audio), self.card.units.text(self._joined(heard)), segments)
+    def transcripts(
+        self, utterances: Sequence[Utterance], channels: str | None = None, timed: bool = True
+    ) -> Iterator[Transcript]:
+        """One for each utterance, with its speaker and channel. Without `timed` it may have no segments."""
+        divided = divide(utterances, channels)
+        # Only their times put the sides of a conversation in order.
+        timed = timed or any(len(parts) > 1 for parts in divided)
+        heard = self.listener.hear([part for parts in divided for part in parts], timed)
+        for utterance, parts in zip(utterances, divided, strict=True):
+            yield join(utterance, parts, [self._transcript(next(heard)) for _ in parts])
 
     def decode(self, inputs: Sequence[Tensor], lengths: Sequence[int]) -> list[list[str]]:
         """What the model writes for each of the normalised features, `[width, time]`."""
         found = self.family.decode(self.card, self.network, inputs, lengths)
         return [self.family.symbols(self.card, each.tokens) for each in found]
+
+    def _transcript(self, heard: Sequence[Heard]) -> Transcript:
+        segments = tuple(segment for piece in heard for segment in piece.segments)
+        return Transcript("", self.card.units.text(self._joined(heard)), segments)
 
     def _joined(self, heard: Sequence[Heard]) -> list[str]:
         between = [" "] if self.card.units.kind == "characters" else []
@@ -139,7 +189,6 @@ def _listed(batch: Sequence[Audio], sample_rate: int | None, folder: Path) -> li
     for number, each in enumerate(batch):
         spare = folder / (f"item {number} of the batch" if len(batch) > 1 else "the audio")
         path = as_file(each, sample_rate, spare)
-        utterances.append(
-            Utterance("" if path == spare else str(path), path, str(number), audio_info(path).duration)
-        )
+        name, duration = "" if path == spare else str(path), audio_info(path).duration
+        utterances.append(Utterance(name, path, str(number), duration, speaker_known=False))
     return utterances

@@ -7,14 +7,18 @@ from pathlib import Path
 from speechada.audio.reading import audio_info
 from speechada.cli.options import add_corpus_options, add_decoding_options, add_model_options
 from speechada.cli.timed_output import Output, add_output_options
-from speechada.timed.drafts import digest
-from speechada.timed.transcript import Transcript
+from speechada.timed.formats import lines_of
+from speechada.timed.rttm import turns_by_recording
 
 
 def configure(parser: ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument("audio", type=Path, nargs="+", metavar="AUDIO", help="files, folders or manifests")
     add_output_options(parser, "text")
+    parser.add_argument(
+        "--channels", choices=["mix", "apart"], help="default: apart if they hold different speech, else mix"
+    )
+    parser.add_argument("--speakers", type=Path, metavar="FILE.rttm", help="who speaks when, from a diariser")
     add_decoding_options(parser)
     add_corpus_options(parser)
     parser.epilog = (
@@ -24,7 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from speechada.asr.audio_arguments import gather_audio
+    from speechada.asr.conversations import of_recording
     from speechada.asr.recogniser import Recogniser
+    from speechada.timed.speakers import with_speakers
 
     recogniser = Recogniser.load(
         arguments.model,
@@ -42,18 +48,23 @@ def run(arguments: Namespace) -> None:
         needs_text=False,
         tiers=arguments.tier,
     )
-    if arguments.format == "text" and not arguments.out:
-        for utterance, symbols in zip(utterances, recogniser.symbols(utterances), strict=True):
-            print(f"{utterance.id}\t{recogniser.card.units.text(symbols)}", flush=True)
-        return
     order = {audio: number for number, audio in enumerate(dict.fromkeys(each.audio for each in utterances))}
+    turns = {}
+    if arguments.speakers:
+        turns = turns_by_recording(arguments.speakers, {audio: audio_info(audio).duration for audio in order})
+    if arguments.format == "text" and not arguments.out:
+        heard = recogniser.transcripts(utterances, arguments.channels, timed=bool(turns))
+        for utterance, transcript in zip(utterances, heard, strict=True):
+            lines = (
+                lines_of(with_speakers(transcript, turns[utterance.audio])) if turns else [transcript.text]
+            )
+            print(*(f"{utterance.id}\t{line}" for line in lines), sep="\n", flush=True)
+        return
     output = Output(arguments.format, arguments.out, order)
     utterances.sort(key=lambda each: (order[each.audio], each.start))
-    pairs = zip(utterances, recogniser.transcripts(utterances), strict=True)
+    pairs = zip(utterances, recogniser.transcripts(utterances, arguments.channels), strict=True)
     for audio, group in groupby(pairs, key=lambda pair: pair[0].audio):
-        parts = [transcript for _, transcript in group]
-        segments = sorted((each for part in parts for each in part.segments), key=lambda each: each.start)
-        text = " ".join(part.text for part in parts if part.text)
-        output.write(
-            audio, Transcript(str(audio), text, tuple(segments), digest(text)), audio_info(audio).duration
-        )
+        transcript = of_recording([each for _, each in group])
+        if turns:
+            transcript = with_speakers(transcript, turns[audio])
+        output.write(audio, transcript, audio_info(audio).duration)

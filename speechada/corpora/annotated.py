@@ -6,30 +6,38 @@ from itertools import groupby
 from pathlib import Path
 
 from speechada.corpora.annotation_rows import Annotated, rows_of
+from speechada.corpora.microphones import Microphones
 from speechada.corpora.problems import Problem, counted, some
 from speechada.corpora.recordings import Finder, pairing, stems
 from speechada.corpora.rows import Listing, Row, check_row_count
 from speechada.corpora.tier_names import Content, content
-from speechada.corpora.tiers import choose_tiers, listed, matching, only_divides
+from speechada.corpora.tiers import choose_tiers, find_people, listed, matching, may_be_whole, only_divides
 from speechada.errors import InputError
-from speechada.text_files import numbered, read_text
+from speechada.text_files import check_file, numbered, read_text
 from speechada.timed.annotations import AnnotationFile, Tier
 from speechada.timed.audacity import has_labels, read_labels
 from speechada.timed.chat import read_chat
 from speechada.timed.elan import read_eaf
 from speechada.timed.subtitles import read_subtitles
 from speechada.timed.textgrid import read_textgrid
+from speechada.timed.transcriber import read_trs
 
 MAX_BYTES = 64 * 2**20
 """Lower than a manifest's, since a parsed file takes ten times its size."""
 
-_TIERED = {".eaf": read_eaf, ".textgrid": read_textgrid, ".cha": read_chat}
-_READERS = {**_TIERED, ".srt": read_subtitles, ".vtt": read_subtitles}
+_TIERED = {".eaf", ".textgrid", ".cha", ".trs"}
+_READERS = {
+    ".eaf": read_eaf,
+    ".textgrid": read_textgrid,
+    ".cha": read_chat,
+    ".srt": read_subtitles,
+    ".vtt": read_subtitles,
+}
 
 
 def is_annotation(path: Path) -> bool:
     if path.suffix.lower() not in (".txt", ".lab"):
-        return path.suffix.lower() in _READERS
+        return path.suffix.lower() in {*_TIERED, *_READERS}
     try:
         text = read_text(path)
     except (InputError, OSError):
@@ -68,8 +76,12 @@ class AnnotationReader:
         self._files: dict[Path, list[Annotated]] = defaultdict(list)
 
     def add(self, path: Path) -> None:
-        text = read_text(path, max_bytes=MAX_BYTES)
-        file = _READERS.get(path.suffix.lower(), read_labels)(path, text)
+        check_file(path, MAX_BYTES)
+        if path.suffix.lower() == ".trs":
+            file = read_trs(path)
+        else:
+            file = _READERS.get(path.suffix.lower(), read_labels)(path, read_text(path))
+        find_people(file.tiers)
         recording = self._finder.find(path, file.links)
         if recording is None:
             name = (
@@ -93,8 +105,12 @@ class AnnotationReader:
         ):
             self._unread.append(str(path))
             return
+        microphones = Microphones(path, file.links, recording, self._finder)
+        if len(whole := [tier for tier in file.tiers if tier.annotations and may_be_whole(tier)]) > 1:
+            for tier in whole:
+                tier.microphone = microphones.clearly_of(tier)
         self.all_tiers += file.tiers
-        self._files[recording.audio].append(Annotated(path, file, recording))
+        self._files[recording.audio].append(Annotated(path, file, recording, microphones))
 
     def rows(self, folder_speaker: Callable[[Path], str]) -> dict[Path, list[Row]]:
         """By recording. One whose files have no annotations is not among them."""
@@ -117,6 +133,7 @@ class AnnotationReader:
                 found[audio] = rows
             else:
                 continue
+            self.copies.update(Path(row.get("audio")) for row in found[audio])
             self.copies.update(path for each in files for path in (audio, *each.recording.copies))
         self._name_by_recording(found)
         return found
@@ -172,10 +189,6 @@ class AnnotationReader:
             self._warn(
                 path, f"it links to {linked}, which was not found; {annotated.recording.audio} is read"
             )
-        if others := annotated.recording.other_sounds:
-            self._warn(
-                path, f"it links to {some(others)} too, and only {annotated.recording.audio.name} is read"
-            )
         if annotated.recording.audio in self._typed:
             self._warn(path, "it is read in place of the text file beside its recording")
         if doubtful := [tier.name for tier in chosen if content(tier) is Content.TRANSLATION]:
@@ -187,25 +200,23 @@ class AnnotationReader:
 
     def _report_choice(self, path: Path, file: AnnotationFile, chosen: list[Tier]) -> None:
         unread = [t.name for t in file.tiers if t.texts and t not in chosen and not only_divides(t, chosen)]
-        guessed = len(chosen) > 1 and any(content(tier) is Content.UNKNOWN for tier in chosen)
+        guessed = len(chosen) > 1 and any(
+            content(tier) is Content.UNKNOWN and not tier.speaker and tier.microphone is None
+            for tier in chosen
+        )
         if unread or guessed:
             message = f"read as speech: {some([tier.name for tier in chosen])}"
             message += f"; not read: {some(unread)}" * bool(unread)
             self._warn(path, f"{message}; --tier chooses otherwise", "tier")
 
     def _name_by_recording(self, found: dict[Path, list[Row]]) -> None:
-        """Better than a speaker for each utterance, which would put one voice in both train and test."""
+        """An unknown speaker goes by the recording, so that its clips stay in one split."""
         nameless = {audio: [row for row in rows if not row.get("speaker")] for audio, rows in found.items()}
         cut = {audio: rows for audio, rows in nameless.items() if len(found[audio]) > 1 and rows}
         for audio, rows in cut.items():
             for row in rows:
-                row.cells["speaker"] = pairing(audio)[1]
-        if len(cut) > 1:
-            message = (
-                f"{len(cut)} recordings do not name their speakers, so each counts as one speaker; "
-                "if a voice is in several, name it in the tiers or give each speaker a folder"
-            )
-            self._warn(next(iter(cut)), message, "unknown_speaker")
+                # One recording is one speaker. Several may be one person's, or several people's.
+                row.cells["speaker"], row.speaker_known = pairing(audio)[1], len(cut) == 1
 
     def _warn(self, path: Path, message: str, kind: str = "annotation") -> None:
         self.problems.append(Problem(str(path), "", kind, message, fatal=False))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from speechada.corpora.microphones import Microphone, Microphones
 from speechada.corpora.overlaps import covered
-from speechada.corpora.problems import Problem, counted, some
+from speechada.corpora.problems import BadRow, Problem, counted, some
 from speechada.corpora.recordings import Recording, pairing
 from speechada.corpora.rows import Row
 from speechada.corpora.tier_names import Content, content, is_anyone, speaker_in_name, stated_speaker
@@ -27,18 +28,18 @@ class Annotated:
     path: Path
     file: AnnotationFile
     recording: Recording
+    microphones: Microphones
     chosen: list[Tier] = field(default_factory=list)
 
 
 def rows_of(annotated: Annotated, folder_speaker: str) -> tuple[list[Row], list[Problem]]:
     """In order of time. `folder_speaker` is who the recording's folder says it is, if anyone."""
-    path, recording = annotated.path, annotated.recording
+    path = annotated.path
     every = [(each, tier) for tier in annotated.chosen for each in _utterances(tier)]
     timed = sorted((pair for pair in every if pair[0].start != pair[0].end), key=lambda pair: pair[0].start)
     untimed = sorted((pair for pair in every if pair[0].start == pair[0].end), key=lambda pair: pair[0].line)
-    others = [
-        each for tier in other_voices(annotated.file.tiers, annotated.chosen) for each in tier.annotations
-    ]
+    unchosen = other_voices(annotated.file.tiers, annotated.chosen)
+    others = [(each, tier) for tier in unchosen for each in tier.annotations]
     cells = {tier: _tier_cells(annotated, tier, folder_speaker) for tier in annotated.chosen}
     problems = []
     if not timed and not others and any(each.text for each, _ in untimed):
@@ -62,15 +63,20 @@ def rows_of(annotated: Annotated, folder_speaker: str) -> tuple[list[Row], list[
                 f"which count as untranscribed; if they are right, delete the tier or note {DRAFT!r}"
             )
         problems.append(Problem(place(path, uncorrected[0].line), "", "draft", message, fatal=False))
-    stretches = [each for each, _ in timed]
-    shared = covered(stretches, stretches + others, by=2)
+    sources = _sources(annotated.microphones, timed + others)
+    shared = _shared([each for each, _ in timed + others], sources)[: len(timed)]
     columns = {tier: "phones" if content(tier) is Content.PHONES else "words" for tier in annotated.chosen}
     rows = []
-    for (each, tier), seconds in zip(timed, shared, strict=True):
+    for (each, tier), source, seconds in zip(timed, sources, shared, strict=False):
         text = "" if each.is_draft else _nfc(each.text)
         row = Row(place(path, each.line), cells[tier] | {columns[tier]: text}, untranscribed=not text)
-        row.cells["start_seconds"] = f"{each.start + recording.offset:.6f}"
-        row.cells["stop_seconds"] = f"{each.end + recording.offset:.6f}"
+        if isinstance(source, BadRow):
+            row.fail(str(source), source.kind)
+            source = Microphone(annotated.recording.audio)
+        row.cells["audio"] = str(source.audio)
+        row.channel = None if source.channel is None else source.channel + 1
+        row.cells["start_seconds"] = f"{each.start + source.offset:.6f}"
+        row.cells["stop_seconds"] = f"{each.end + source.offset:.6f}"
         row.cells["overlap"] = f"{seconds / abs(each.end - each.start):.2f}"
         if each.end < each.start:
             row.fail(
@@ -84,6 +90,31 @@ def rows_of(annotated: Annotated, folder_speaker: str) -> tuple[list[Row], list[
         )
         problems.append(Problem(mixed[0].origin, "", "overlap", message, fatal=False))
     return rows, problems
+
+
+def _sources(microphones: Microphones, spoken: list[tuple[Annotation, Tier]]) -> list[Microphone | BadRow]:
+    """Where each annotation is heard, or why that cannot be told."""
+    annotations = [each for each, _ in spoken]
+    usual = microphones.assign(list(dict.fromkeys(tier for _, tier in spoken)))
+    sources: list[Microphone | BadRow] = []
+    for (each, tier), seconds in zip(spoken, covered(annotations, annotations, by=2), strict=True):
+        try:
+            sources.append(microphones.of(each, usual[tier], overlaps=seconds > _OVERLAP_SECONDS))
+        except BadRow as error:
+            sources.append(error)
+    return sources
+
+
+def _shared(annotations: list[Annotation], sources: list[Microphone | BadRow]) -> list[float]:
+    """The seconds of each in which another is heard through the same microphone."""
+    numbers: dict[object, list[int]] = {}
+    for number, source in enumerate(sources):
+        numbers.setdefault(source, []).append(number)
+    seconds: dict[int, float] = {}
+    for together in numbers.values():
+        heard = [annotations[number] for number in together]
+        seconds.update(zip(together, covered(heard, heard, by=2), strict=True))
+    return [seconds[number] for number in range(len(annotations))]
 
 
 def _tier_cells(annotated: Annotated, tier: Tier, folder_speaker: str) -> dict[str, str]:

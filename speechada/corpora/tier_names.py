@@ -5,6 +5,7 @@ import unicodedata
 from enum import Enum
 
 from speechada.timed.annotations import Tier
+from speechada.timed.lanes import WORD_TIER
 
 
 class Content(Enum):
@@ -34,6 +35,9 @@ _LANGUAGE = re.compile(
     r"anglais|ingl[eé]s"
 )
 _FILLER = re.compile(r"default|tier|overlap|segments?|annotations?|labels|subtitles|silences|main|lt")
+_ALSO_NAMES = re.compile(
+    r"mb|ps|nt|id|wd|tx|gls?|g[enrv]|ft[a-z]?|pos|msa|kan|vcm|lex|lit|tobi|tone|lemma|free", re.IGNORECASE
+)
 _ANYONE = re.compile(
     r"(?i:(?:speaker|spk|spkr|sp|participant|locuteur|hablante|sprecher|voice|person|channel|child|mother|"
     r"father|adult|teacher|student|interviewer|interviewee|consultant|researcher|narrator|unknown|"
@@ -45,9 +49,10 @@ def content(tier: Tier) -> Content:
     """By its name, else by ELAN's type. What depends on a translation is no speech either."""
     if tier.is_speech:
         return Content.TRANSCRIPT
-    if any(_named(name) is Content.TRANSLATION for t in (tier, *tier.ancestors) for name in (t.name, t.type)):
+    names = (name for each in (tier, *tier.ancestors) for name in (_telling_name(each), each.type))
+    if any(_named(name) is Content.TRANSLATION for name in names):
         return Content.TRANSLATION
-    by_name, by_type = _named(tier.name), _named(tier.type)
+    by_name, by_type = _named(_telling_name(tier)), _named(tier.type)
     # Projects give one type called "text" to tiers of every kind.
     vague = by_type is Content.TRANSCRIPT and tier.parent and not re.search(r"(?i)trans|orth", tier.type)
     return by_name if by_name is not Content.UNKNOWN or vague else by_type
@@ -55,7 +60,7 @@ def content(tier: Tier) -> Content:
 
 def names_a_language(tier: Tier) -> bool:
     """Such a tier is speech in one project and a translation in the next."""
-    return not tier.is_speech and any(map(_LANGUAGE.fullmatch, _words(tier.name)))
+    return not tier.is_speech and any(map(_LANGUAGE.fullmatch, _words(_telling_name(tier))))
 
 
 def is_overlap(tier: Tier) -> bool:
@@ -83,6 +88,25 @@ def speaker_in_name(tier: Tier) -> str:
 def is_anyone(speaker: str) -> bool:
     """Whether the name, like `A`, `Speaker 1` or `CHI`, may be another person's in the next recording."""
     return len(speaker) != 2 * speaker.isalpha() and bool(_ANYONE.fullmatch(speaker))
+
+
+def is_participants_name(tier: Tier) -> bool:
+    """Whether it is the participant's name, a word of that, or its initials."""
+    name, words = tier.name.casefold().strip(), re.findall(r"[^\W\d_]+", tier.speaker.casefold())
+    return bool(words) and name in (tier.speaker.casefold(), *words, "".join(word[0] for word in words))
+
+
+def may_be_a_name(tier: Tier) -> bool:
+    """Whether it is an abbreviation of the field's that is also written as a name or as initials are."""
+    name = tier.name.strip()
+    return bool(_ALSO_NAMES.fullmatch(name)) and (name.isupper() or name.istitle())
+
+
+def _telling_name(tier: Tier) -> str:
+    """What of its name may say what it holds."""
+    if tier.is_named_after_speaker:
+        return ""
+    return WORD_TIER if tier.holds_words and tier.speaker else tier.name
 
 
 def _describes(word: str) -> bool:

@@ -14,6 +14,8 @@ from speechada.corpora.tier_names import (
     content,
     is_anyone,
     is_overlap,
+    is_participants_name,
+    may_be_a_name,
     names_a_language,
     stated_speaker,
 )
@@ -26,6 +28,25 @@ PAUSES = frozenset({"sil", "sp", "<sil>", "<eps>", "<p:>", "h#", "#", "_"})
 
 _LISTED = 40
 _SAMPLE = 50
+
+
+def find_people(tiers: list[Tier]) -> None:
+    """Mark the tiers whose names are people's. An analysis or a translation lies along another tier."""
+    independent = [tier for tier in tiers if not tier.parent and not tier.is_speech]
+    by_name = {tier.name: tier for tier in tiers}
+    for tier in independent:
+        if words := by_name.get(f"{tier.name} - {WORD_TIER}"):  # As we write them.
+            tier.speaker = words.speaker = tier.speaker or re.sub(r" overlap \d+$", "", tier.name)
+        tier.is_named_after_speaker = bool(words) or is_participants_name(tier)
+    for tier in independent:
+        if tier.is_named_after_speaker or not may_be_a_name(tier):
+            continue
+        others = [each for each in independent if each is not tier and each.annotations]
+        theirs = [each for each in others if not _are_two_people(tier, each)]
+        along = covered(tier.annotations, [one for each in theirs for one in each.annotations])
+        is_apart = 2 * sum(along) < sum(each.end - each.start for each in tier.annotations)
+        if is_apart and (tier.speaker or others):
+            tier.is_named_after_speaker, tier.speaker = True, tier.speaker or tier.name
 
 
 def choose_tiers(path: Path, tiers: list[Tier], patterns: Sequence[str]) -> list[Tier]:
@@ -54,7 +75,7 @@ def other_voices(tiers: list[Tier], chosen: list[Tier]) -> list[Tier]:
         tier
         for tier in tiers
         if tier not in chosen
-        and _may_be_whole(tier)
+        and may_be_whole(tier)
         and all(tier.is_speech or _are_two_people(tier, each) for each in chosen)
     ]
 
@@ -86,7 +107,7 @@ def listed(tiers: list[Tier]) -> str:
 
 def _speech(path: Path, tiers: list[Tier], narrowed: bool) -> list[Tier]:
     filled = [tier for tier in tiers if tier.texts]
-    whole = [tier for tier in tiers if _may_be_whole(tier) and not _numbers_others(tier, tiers)]
+    whole = [tier for tier in tiers if may_be_whole(tier) and not _numbers_others(tier, tiers)]
     chosen = [tier for tier in whole if tier.texts]
     if not chosen:
         chosen = _the(Content.WORDS, filled) or _the(Content.PHONES, filled)
@@ -123,7 +144,7 @@ def _the(kind: Content, tiers: list[Tier]) -> list[Tier]:
     return [tier for tier in tiers if content(tier) is kind]
 
 
-def _may_be_whole(tier: Tier) -> bool:
+def may_be_whole(tier: Tier) -> bool:
     """A dependent tier is most often a translation or an analysis, so it has to say that it is not."""
     return content(tier) is Content.TRANSCRIPT or (content(tier) is Content.UNKNOWN and not tier.parent)
 
@@ -158,7 +179,7 @@ def _are_rivals(one: Tier, other: Tier, narrowed: bool) -> bool:
 
 def _are_two_people(one: Tier, other: Tier) -> bool:
     names = {stated_speaker(tier) or tier.name * is_anyone(tier.name) for tier in (one, other)}
-    return len(names - {""}) == 2
+    return len(names - {""}) == 2 or len({one.microphone, other.microphone} - {None}) == 2
 
 
 def _may_translate(filled: Tier, empty: Tier) -> bool:

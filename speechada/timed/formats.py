@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import asdict, replace
+from itertools import groupby
 from pathlib import Path
 
 from speechada.errors import InputError
 from speechada.timed.ctm import write_ctm
 from speechada.timed.drafts import blank_seal
 from speechada.timed.elan import write_eaf
+from speechada.timed.lanes import one_line
 from speechada.timed.links import link_to
 from speechada.timed.subtitles import write_srt, write_vtt
 from speechada.timed.textgrid import write_textgrid
@@ -24,6 +26,16 @@ SUFFIXES: dict[str, str] = {
 }
 
 
+def lines_of(transcript: Transcript) -> list[str]:
+    """Its text. A conversation has a line for each turn, which opens with the speaker's name."""
+    if len({segment.speaker for segment in transcript.segments} - {None}) < 2:
+        return [transcript.text]
+    return [
+        f"{one_line(speaker or 'Unknown speaker')}: {' '.join(segment.text for segment in turn)}"
+        for speaker, turn in groupby(transcript.segments, key=lambda segment: segment.speaker)
+    ]
+
+
 def render(format: str, transcript: Transcript, *, duration: float, folder: Path | None) -> str:
     """A whole file, with its last line end, to be written as UTF-8.
 
@@ -32,7 +44,8 @@ def render(format: str, transcript: Transcript, *, duration: float, folder: Path
     """
     match format:
         case "text":
-            return f"{transcript.text}{blank_seal(transcript.text) if transcript.draft and folder else ''}\n"
+            text = "\n".join(lines_of(transcript))
+            return f"{text}{blank_seal(text) if transcript.draft and folder else ''}\n"
         case "json":
             if folder and transcript.audio:
                 transcript = replace(transcript, audio=link_to(transcript.audio, folder))

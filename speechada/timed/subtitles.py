@@ -13,6 +13,7 @@ from speechada.timed.cues import Cue, cues
 from speechada.timed.drafts import DRAFT, is_recorded, mark_uncorrected, seal
 from speechada.timed.lanes import milliseconds, one_line, voice
 from speechada.timed.transcript import Transcript
+from speechada.timed.turns import name_speakers
 
 # SubRip has no escapes. An invisible word joiner keeps a player from taking text for a tag or a time.
 _JOINER = "\u2060"
@@ -24,6 +25,7 @@ _SRT_SPACE = re.compile(r"\\[Nh]|<br ?/?>")
 _VTT_TAG = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))|</?(?:[cibuv]|ruby|lang|font)\b[^<>]*>|<[\d:.]+>")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]+)>")
 _ENTITY = re.compile(r"&#?\w+;")
+_NEW_SPEAKER = re.compile(r">>|[-–—](?!\d)")
 _SEAL = re.compile(rf"^NOTE\s+{DRAFT}([\s0-9a-f]*?)\n *\n", re.MULTILINE)
 
 _TIME_LINE = re.compile(r"\s*-?\d+:[\d:.,]+\s*[-–—]+\s*>")
@@ -105,12 +107,24 @@ def _content(found: Iterable[tuple[int, Cue]], is_vtt: bool) -> str:
 
 
 def _spoken(found: list[Cue], is_vtt: bool) -> Iterator[tuple[str, str]]:
-    """The speaker and the text of each."""
+    """The speaker and the text of each. A name that is written out holds until the speaker changes."""
+    labelled = iter(name_speakers([_plain(line, is_vtt) for cue in found for line in cue.lines]))
+    speaker = ""
     for cue in found:
-        marked = " ".join(cue.lines)
+        marked, lines = " ".join(cue.lines), [next(labelled) for _ in cue.lines]
         voices = {_plain(name, is_vtt) for name in _VOICE.findall(marked)}
-        # One cue does not say when its second voice starts, so it stays whole and is nobody's.
-        yield voices.pop() if len(voices) == 1 else "", _plain(marked, is_vtt)
+        names = {name for name, _ in lines if name}
+        said = _plain(marked, is_vtt)
+        if names and (not voices or names <= voices):
+            said = one_line(" ".join(rest for _, rest in lines))
+        changes = sum(bool(name or _NEW_SPEAKER.match(rest)) for name, rest in lines[1:])
+        if voices:
+            # One cue does not say when its second voice starts, so it stays whole and is nobody's.
+            yield voices.pop() if len(voices) == 1 else "", said
+            continue
+        for name, rest in lines:
+            speaker = name or ("" if _NEW_SPEAKER.match(rest) else speaker)
+        yield "" if changes else speaker, said
 
 
 def _cues(path: Path, lines: list[str], is_vtt: bool) -> Iterator[tuple[int, Cue]]:

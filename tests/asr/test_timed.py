@@ -13,17 +13,19 @@ import torch
 import speechada
 from benchmarks.transcripts import boundaries, confidence, lengths, swapped
 from speechada import Segment, Word
-from speechada.asr.alignment import _matched
+from speechada.asr.alignment import Clip, Matched, _matched
 from speechada.asr.decoding.hypothesis import Place
 from speechada.asr.decoding.placing import by_attention, by_frames
 from speechada.asr.listening import Heard
 from speechada.asr.timing import Timeline, Written
+from speechada.asr.unaligned import with_unaligned
 from speechada.asr.units import Units
 from speechada.audio.reading import read_audio
 from speechada.audio.speech import LONGEST, Speech
 from speechada.corpora.corpus import read_corpus
 from speechada.corpora.synthetic import prepare_synthetic
 from tests import tiny
+from tests.corpora.annotation_files import grid
 from tests.exporting import models
 from tests.tiny_whisper import manifest
 
@@ -78,6 +80,46 @@ def test_a_token_is_placed_just_after_where_the_decoder_looks():
     assert places == ((0.13, 0.33, 0.5), (0.33, 0.73, 0.25))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_path_is_torchaudios(seed):
+    theirs = pytest.importorskip("torchaudio.functional", exc_type=(ImportError, OSError))
+    random = torch.Generator().manual_seed(seed)
+    scores = torch.randn(24, 4, generator=random).log_softmax(-1)
+    label = torch.randint(1, 4, (1, 2 * seed + 1), generator=random)
+    path, odds = theirs.forced_align(scores[None], label)
+    found = [
+        (round(24 * each.start), round(24 * each.end)) for each in by_frames(scores, tuple(label[0].tolist()))
+    ]
+    assert found == [(span.start, span.end) for span in theirs.merge_tokens(path[0], odds[0])]
+
+
+def test_two_channels_are_heard_apart_and_named_by_a_diariser(model, splits, cli, tmp_path):
+    ann, bob = (read_audio(splits["source_train"][number].audio) for number in (0, 14))
+    sides = np.zeros((len(ann) + len(bob), 2))
+    sides[: len(ann), 1], sides[len(ann) // 2 :][: len(bob), 0] = ann, bob
+    path, rttm = tmp_path / "call.wav", tmp_path / "call.rttm"
+    soundfile.write(path, sides, 16000, "FLOAT")
+    turns = [(0, len(ann) / 16000, "Ann"), (len(ann) / 32000, len(bob) / 16000, "Bob")]
+    rttm.write_text("".join(f"SPEAKER call 1 {a} {b} <NA> <NA> {name} <NA> <NA>\n" for a, b, name in turns))
+    recogniser = speechada.Recogniser.load(model)
+    alone = recogniser.transcribe([ann, bob], sample_rate=16000)
+
+    def said(*words):
+        status, printed, log = cli("transcribe", model, *words, "--format", "json")
+        assert status == 0, log
+        return [(s["speaker"], s["channel"], s["text"]) for s in json.loads(printed)["segments"]]
+
+    named = [("Ann", 1, alone[0]), ("Bob", 0, alone[1])]
+    assert said(path) == said(path, "--channels", "apart") == [(None, *each[1:]) for each in named]
+    assert said(path, "--speakers", rttm) == named
+    assert {each[:2] for each in said(path, "--channels", "mix")} == {(None, None)}
+    tiers = {name: [(start, start + length, "some text")] for start, length, name in turns}
+    assert [each[:2] for each in said(grid(tmp_path / "call.TextGrid", tiers))] == [("Ann", 1), ("Bob", 0)]
+    found = recogniser.recognise(sides, sample_rate=16000, speakers=rttm)
+    assert [(each.speaker, each.channel, each.text) for each in found.segments] == named
+    assert recogniser.transcribe(path) == found.text == " ".join(alone)
+
+
 def test_speech_is_cut_at_its_pauses_and_never_beyond_the_limit():
     odds = np.zeros(2000)
     odds[100:200] = odds[210:300] = odds[500:1500] = 1
@@ -115,10 +157,11 @@ def test_a_word_does_not_reach_across_digital_silence():
     assert (first.start, first.end, second.start, second.end) == (0.5, 0.99, 3.5, 3.9)
 
 
-def test_align_names_speakers_labels_and_refuses_what_is_no_text(model, splits, caplog, tmp_path):
+def test_align_takes_labels_for_speakers_and_refuses_what_is_no_text(model, splits, tmp_path):
     recogniser, clip = speechada.Recogniser.load(model), splits["source_train"][0]
-    recogniser.align(clip.audio, f"ANN: {clip.phones[0]}\nBob: {' '.join(clip.phones[1:])}")
-    assert "2 lines of the transcript" in caplog.text and "'ANN:'" in caplog.text
+    first, rest = clip.phones[0], " ".join(clip.phones[1:])
+    found = recogniser.align(clip.audio, f"[00:00:00] ANN: {first}\nBob: {rest}")
+    assert [(each.speaker, each.text) for each in found.segments] == [("ANN", first), ("Bob", rest)]
     for text in (tmp_path / "a.txt", ["a"], " "):
         with pytest.raises(speechada.InputError, match="the words themselves"):
             recogniser.align(clip.audio, text)
@@ -147,6 +190,26 @@ def test_align_refuses_a_text_that_it_cannot_use(name, text, said, model, talk, 
     (tmp_path / name).write_text(text, encoding="utf-8")
     status, printed, log = cli("align", model, talk[0], tmp_path / name)
     assert (status, printed) == (2, "") and said in log
+
+
+@pytest.mark.parametrize("times", [[(3, 7), (7, 7.3)], [(3, 3.3), (3.3, 7.3)], [(3, 5.5), (5.5, 7.3)]])
+def test_a_sentence_that_the_model_wrote_twice_gets_all_of_its_time(times):
+    first, last = "Good morning to you.", "She had your dark suit in greasy wash water all year, I think."
+    said = [(0, 2, first), *((*span, last) for span in times)]
+    segments = [Segment(start, end, text, 1.0, (Word(text, start, end, 1.0),)) for start, end, text in said]
+    matched = _matched([Heard((0, 7.5), [], segments)], f"{first} {last}", Units("characters", "WER"))
+    assert [clip[:3] for clip in matched.clips] == [(0, 7.5, f"{first} {last}")] and not matched.left_out()
+
+
+def test_what_did_not_align_is_shared_out_for_scoring():
+    clips = [Clip(5, 8, "b"), Clip(20, 22, "g"), Clip(30, 31, "i")]
+    unwritten = [Clip(1, 4, "um"), Clip(9, 12, "c x"), Clip(13, 19, "e f")]
+    unspoken = [Clip(8, 8, "c d e f"), Clip(22, 22, "h")]
+    assert with_unaligned(Matched(clips, unwritten, unspoken)) == [
+        [clips[0], Clip(1, 4, ""), Clip(9, 12, "c d"), Clip(13, 19, "e f")],
+        [Clip(20, 22, "g h")],
+        [clips[2]],
+    ]
 
 
 def test_digits_that_a_model_writes_match_the_words_of_a_transcript():

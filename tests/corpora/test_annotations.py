@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -48,6 +49,9 @@ FILES = {
     "windows": lambda home: text_file(home, "talk.SRT", "\ufeff" + SRT.replace("\n", "\r\n")),
     "vtt": lambda home: text_file(home, "talk.vtt", VTT),
     "audacity": lambda home: text_file(home, "talk.txt", LABELS),
+    "quoted": lambda home: text_file(
+        home, "talk.txt", '"5e-01"\t"2.0E+00"\t"ŋá ""bo"" & <ko>"\n"3.25"\t"5"\t"so it is"\n'
+    ),
     "spreadsheet": lambda home: text_file(
         home, "talk.txt", '0.5\t2\t"ŋá ""bo"" & <ko>"\n\t\t\n3.25\t5\tso it is\n'
     ),
@@ -194,10 +198,50 @@ def test_annotations_in_a_folder_of_their_own(tmp_path):
     assert "was not found" in told(read_corpus(tmp_path))
 
 
-def test_a_second_microphone_is_named(home):
-    noise(home / "bob.wav", 10, 8000)
-    path = eaf(home / "x.eaf", {"Ann": SAID}, [{"file_path": "talk.wav"}, {"file_path": "bob.wav"}])
-    assert "links to bob.wav too, and only talk.wav is read" in told(read_corpus(path))
+@pytest.mark.parametrize(
+    ("names", "participants"),
+    [
+        (["MB", "Tobi"], ["Marie Bernard", "Tobias"]),
+        (["GE", "Lex"], ["P01 Gerd", "P02 Alexander"]),
+        (["tone", "Ann"], ["Tone Berg", "Ann"]),
+        (["MB", "Tobi"], [None, None]),
+    ],
+)
+def test_a_persons_name_is_not_taken_for_an_abbreviation(home, names, participants):
+    tiers, people = dict(zip(names, [SAID, LATER], strict=True)), dict(zip(names, participants, strict=True))
+    corpus = read_corpus(eaf(home / "talk.eaf", tiers, speakers=people))
+    assert said(corpus) == SAID + LATER
+    assert speakers(corpus)[1:] == [people[name] or name for name in names]
+
+
+def test_an_abbreviation_along_a_transcript_is_no_person(home):
+    tiers = {"Ann": SAID, "MB": MEANT, "FT": MEANT}
+    assert said(read_corpus(eaf(home / "talk.eaf", tiers, speakers=dict.fromkeys(tiers, "Ann")))) == SAID
+
+
+def test_what_eaf_makes_optional_may_be_missing(home):
+    path = FILES["eaf"](home)
+    text = re.sub(r' (DESCRIPTION|NAME)="[^"]*"', "", path.read_text("utf-8"))
+    text_file(home, path.name, text.replace("<HEADER", "<LICENSE>CC BY</LICENSE><HEADER"))
+    assert said(read_corpus(path)) == SAID
+
+
+@pytest.mark.parametrize(
+    ("name", "cues", "expected"),
+    [
+        ("talk.vtt", ["Ann Lee: good morning", "Bob: so it is"], ["Ann Lee", "Bob"]),
+        ("talk.vtt", ["<v Ann>Ann: good morning", "<v Bob>so it is"], ["Ann", "Bob"]),
+        ("talk.srt", ["JOHN:\ngood morning", "<i>so it is</i>"], ["JOHN", "JOHN"]),
+        ("talk.srt", ["JOHN: good morning", "MARY: so\nJOHN: it is"], ["JOHN", "talk"]),
+    ],
+)
+def test_a_name_in_a_subtitle_is_its_speaker(home, name, cues, expected):
+    text = "".join(f"00:00:0{n}.000 --> 00:00:0{n}.900\n{cue}\n\n" for n, cue in enumerate(cues))
+    corpus = read_corpus(text_file(home, name, "WEBVTT\n\n" * name.endswith("vtt") + text))
+    assert ([u.words for u in corpus.utterances], speakers(corpus)) == (
+        ["good morning", "so it is"],
+        expected,
+    )
 
 
 def test_two_files_for_one_recording(home):
