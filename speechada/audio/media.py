@@ -7,9 +7,9 @@ samples and to note where some packets fall among them. A segment is then decode
 import logging
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, dropwhile, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +17,9 @@ from zlib import crc32
 
 import numpy as np
 
-from speechada.audio.media_layout import cluster_offsets, is_cut
+from speechada.audio.media_layout import cluster_offsets, goes_on, is_cut, mp4_samples_end
 from speechada.audio.sound import BLOCK_FRAMES, AudioError, AudioInfo, Sound, truncated
-from speechada.audio.tracks import CONVERT, load_av, open_track
+from speechada.audio.tracks import CONVERT, check_one_sound, load_av, open_track
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ _JITTER_SECONDS = 0.1
 """A recorder's timestamps stray from its samples by less. More is a gap in the sound."""
 _ROUNDING_SECONDS = 0.02
 _MAX_GAP_SECONDS = 3600
+_MOST_HIDDEN_SECONDS = 0.5
 _MAX_PADDING = 4096
 """Frames that an encoder may add to fill its last packets."""
 
@@ -50,28 +51,31 @@ class _Survey:
     """By the frame at which the sound stops, the frames of silence until it goes on."""
     marks: list[_Mark]
     clusters: list[int]
+    played: range
+    """The bytes from the first packet that gave sound to the end of the last."""
 
 
-@contextmanager
-def open_media(path: Path, demuxer: str) -> Iterator[Sound]:
-    state = path.stat()
-    survey = _survey(path, demuxer, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
-    yield Sound(survey.info, partial(_blocks, path, demuxer, survey))
+def media_sound(path: Path, demuxer: str) -> Sound:
+    survey = _survey(path, demuxer)
+    return Sound(survey.info, partial(_blocks, path, demuxer, survey))
 
 
-@lru_cache(maxsize=1024)
-def _survey(path: Path, demuxer: str, version: tuple[int, ...]) -> _Survey:
+def _survey(path: Path, demuxer: str) -> _Survey:
     with path.open("rb") as file:
         if is_cut(file, demuxer):
             raise truncated(path)
+        if goes_on(file, demuxer):
+            raise AudioError(
+                f"{path} goes on after the end that its header states, as files joined end to end do; "
+                "give the files one by one, or join them with ffmpeg -f concat"
+            )
+        stored_end = mp4_samples_end(file) if demuxer == "mov" else 0
         clusters = cluster_offsets(file) if demuxer == "matroska" else []
     with open_track(path, demuxer) as track:
-        if (count := len(track.container.streams.audio)) > 1:
-            logger.warning(
-                f"{path} has {count} sound tracks, and only stream {track.index} is read; "
-                "for another, extract it: ffmpeg -i FILE -map 0:STREAM OUT.flac"
-            )
         survey = _count(path, track, clusters)
+        if len(track.container.streams) == 1:
+            _check_all_is_played(path, survey, stored_end)
+    check_one_sound(path, demuxer)
     if missing := sum(survey.gaps.values()) / survey.info.rate:
         logger.warning(f"{path} has gaps in its sound, {missing:.1f} s in all, which are read as silence")
     return survey
@@ -100,6 +104,7 @@ def _count(path: Path, track: Any, clusters: list[int]) -> _Survey:
                 gaps[position] = late
                 position, silence = position + late, silence + late
             position += frame.samples
+    played = range(opening[0].pos or 0, (packet.pos or 0) + packet.size)
     if silence > _MAX_GAP_SECONDS * rate:
         raise AudioError(f"{path} has timestamps that leave {silence / rate:.0f} s with no sound; {CONVERT}")
     if any(later.timestamp <= mark.timestamp for mark, later in pairwise(marks)):
@@ -107,7 +112,18 @@ def _count(path: Path, track: Any, clusters: list[int]) -> _Survey:
     if (stated := _stated_end(track, start)) is not None:
         end = round((stated - origin) * rate)
         position = end if 0 < position - end <= _MAX_PADDING else position
-    return _Survey(AudioInfo(position, rate, channels), lead, gaps, marks, clusters)
+    return _Survey(AudioInfo(position, rate, channels), lead, gaps, marks, clusters, played)
+
+
+def _check_all_is_played(path: Path, survey: _Survey, stored_end: int) -> None:
+    """An editor can trim an m4a by its header alone, and so can damage. Only the user knows which it was."""
+    hidden = (stored_end - survey.played.stop) / max(1, len(survey.played)) * survey.info.duration
+    if hidden > _MOST_HIDDEN_SECONDS:
+        raise AudioError(
+            f"{path} holds about {hidden:.1f} s of audio after the {survey.info.duration:.1f} s that its "
+            "header states. For all of it: ffmpeg -ignore_editlist 1 -i FILE OUT.flac. "
+            "If it was trimmed on purpose: ffmpeg -i FILE OUT.flac"
+        )
 
 
 def _whole_packets(path: Path, track: Any) -> Iterator[Any]:

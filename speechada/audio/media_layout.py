@@ -1,15 +1,24 @@
 """The outer structure of MP4, Matroska and the other formats that FFmpeg decodes.
 
-FFmpeg reads most of them up to a cut without an error, so the sizes that they state are checked here.
+FFmpeg reads most of them up to a cut, or up to the end that a header states, without an error. So
+the sizes that they state are checked here.
 """
 
 import io
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from speechada.audio.containers import bytes_at
+from speechada.audio.parts import bytes_at, offsets_of
 
 _SEGMENT, _CLUSTER = 0x18538067, 0x1F43B675
+_EBML = 0x1A45DFA3
+_STARTS = {
+    "avi": rb"RIFF....AVI LIST",
+    "asf": re.escape(bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")),
+    "amr": rb"#!AMR(-WB)?\n",
+    "flv": rb"FLV\x01.\0\0\0\x09\0\0\0\0",
+}
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
@@ -28,25 +37,46 @@ def is_cut(file: BinaryIO, demuxer: str) -> bool:
     return False
 
 
+def goes_on(file: BinaryIO, demuxer: str) -> bool:
+    """Whether another file, or more of this one, follows the end that it states."""
+    size = file.seek(0, io.SEEK_END)
+    if demuxer == "mov":
+        return [name for name, _ in _boxes(file, size)].count(b"moov") > 1
+    if demuxer == "matroska":
+        elements = list(_elements(file, size))
+        end = max((end for _, _, end in elements), default=size)
+        more = b"|".join(re.escape(name.to_bytes(4)) for name in (_EBML, _CLUSTER))
+        return [name for name, _, _ in elements].count(_EBML) > 1 or any(offsets_of(file, more, end))
+    return demuxer in _STARTS and any(offsets_of(file, _STARTS[demuxer], 1))
+
+
+def mp4_samples_end(file: BinaryIO) -> int:
+    return max((end for name, end in _boxes(file, file.seek(0, io.SEEK_END)) if name == b"mdat"), default=0)
+
+
 def cluster_offsets(file: BinaryIO) -> list[int]:
     """The places at which a Matroska file can be entered."""
     return [start for name, start, _ in _elements(file, file.seek(0, io.SEEK_END)) if name == _CLUSTER]
 
 
 def _mp4_is_cut(file: BinaryIO, size: int) -> bool:
-    offset, names = 0, set()
-    while len(header := bytes_at(file, offset, 16)) >= 8:
-        length, name = int.from_bytes(header[:4]), header[4:8]
+    ends = dict(_boxes(file, size))
+    # Some phones append data that is no box, and whose "length" means nothing.
+    overruns = any(ends.get(name, 0) > size for name in (b"moov", b"moof", b"mdat"))
+    # A recorder writes the index last.
+    return overruns or (b"mdat" in ends and b"moov" not in ends)
+
+
+def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
+    """The name and the end of an MP4's outer boxes."""
+    offset = 0
+    while offset < size and len(header := bytes_at(file, offset, 16)) >= 8:
+        length = int.from_bytes(header[:4])
         length = int.from_bytes(header[8:]) if length == 1 else length or size - offset
         if length < 8:
-            break
-        names.add(name)
+            return
         offset += length
-        # Some phones append data that is no box, and whose "length" means nothing.
-        if offset > size and name in (b"moov", b"moof", b"mdat"):
-            return True
-    # A recorder writes the index last.
-    return b"mdat" in names and b"moov" not in names
+        yield header[4:8], offset
 
 
 def _elements(file: BinaryIO, size: int) -> Iterator[tuple[int, int, int]]:

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import soxr
 
-from speechada.audio.containers import Container, inspect_container
-from speechada.audio.media import open_media
+from speechada.audio.containers import inspect_container
+from speechada.audio.media import media_sound
 from speechada.audio.mixing import mixed
-from speechada.audio.sndfile import open_sndfile
+from speechada.audio.parts import HeaderError
+from speechada.audio.sndfile import sndfile_sound
 from speechada.audio.sound import AudioError, AudioInfo, Sound
 
 SAMPLE_RATE = 16000
@@ -21,6 +22,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 AUDIO_SUFFIXES = VIDEO_SUFFIXES | frozenset(
     {".wav", ".wave", ".flac", ".sph", ".nist", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".au"}
+    | {".aifc", ".caf", ".w64", ".rf64"}
     | {".m4a", ".m4b", ".aac", ".weba", ".mka", ".3ga", ".3gpp", ".amr", ".awb", ".wma"}
 )
 """In lower case. A file is read by its content; suffixes only serve to find audio in folders."""
@@ -33,8 +35,7 @@ _RATES = range(1000, 768001)
 
 def audio_info(path: Path | str) -> AudioInfo:
     """The length, rate and channel count of a file, which is checked to be whole."""
-    with _open(Path(path)) as sound:
-        return sound.info
+    return _sound(Path(path)).info
 
 
 def read_audio(
@@ -72,8 +73,7 @@ def stream_audio(
 
 def stream_native(path: Path, start: float = 0.0, stop: float | None = None) -> Iterator[np.ndarray]:
     """Blocks `[time, channel]` at the file's own rate, for checks that resampling would blur."""
-    with _open(path) as sound:
-        yield from _blocks(path, sound, start, stop)
+    yield from _blocks(path, _sound(path), start, stop)
 
 
 def frame_range(path: Path, info: AudioInfo, start: float, stop: float | None) -> range:
@@ -89,15 +89,15 @@ def frame_range(path: Path, info: AudioInfo, start: float, stop: float | None) -
 
 
 def _mono_16k(path: Path, start: float, stop: float | None, channel: int | None) -> Iterator[np.ndarray]:
-    with _open(path) as sound:
-        native = _blocks(path, sound, start, stop)
-        blocks = mixed(native if channel is None else (block[:, [channel]] for block in native))
-        if sound.info.rate == SAMPLE_RATE:
-            yield from blocks
-            return
-        resampler = soxr.ResampleStream(sound.info.rate, SAMPLE_RATE, 1, dtype="float32")
-        yield from map(resampler.resample_chunk, blocks)
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+    sound = _sound(path)
+    native = _blocks(path, sound, start, stop)
+    blocks = mixed(native if channel is None else (block[:, [channel]] for block in native))
+    if sound.info.rate == SAMPLE_RATE:
+        yield from blocks
+        return
+    resampler = soxr.ResampleStream(sound.info.rate, SAMPLE_RATE, 1, dtype="float32")
+    yield from map(resampler.resample_chunk, blocks)
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
 def _blocks(path: Path, sound: Sound, start: float, stop: float | None) -> Iterator[np.ndarray]:
@@ -107,18 +107,7 @@ def _blocks(path: Path, sound: Sound, start: float, stop: float | None) -> Itera
         yield block
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[Sound]:
-    container = _inspect(path)
-    with open_media(path, container.demuxer) if container.demuxer else open_sndfile(path, container) as sound:
-        if sound.info.frames <= 0:
-            raise AudioError(f"{path} is empty: it has a header and no samples", "empty")
-        if sound.info.rate not in _RATES:
-            raise AudioError(f"{path} states a sample rate of {sound.info.rate} Hz, which no speech has")
-        yield sound
-
-
-def _inspect(path: Path) -> Container:
+def _sound(path: Path) -> Sound:
     try:
         os.fsencode(path)  # Path.is_file would call a name that the locale cannot spell missing.
         # Opening a pipe or a device could wait for ever.
@@ -127,12 +116,26 @@ def _inspect(path: Path) -> Container:
             raise AudioError(f"{path} {cause}", "missing")
         if path.suffix.lower() == ".raw":
             raise AudioError(f"{path} is raw audio, which does not state its rate; convert it with sox")
-        with path.open("rb") as file:
-            container = inspect_container(file)
+        state = path.stat()
+        return _surveyed(path, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+    except HeaderError as error:
+        raise AudioError(f"{path} {error}", error.kind) from None
     except UnicodeEncodeError as error:
         raise AudioError(f"{path} cannot be named in this locale; set PYTHONUTF8=1") from error
     except OSError as error:
         raise AudioError(f"{path} cannot be read: {error.strerror}") from error
-    if container.fault:
-        raise AudioError(f"{path} {container.fault}", container.kind)
-    return container
+
+
+@lru_cache(maxsize=1024)
+def _surveyed(path: Path, version: tuple[int, ...]) -> Sound:
+    """Remembered, since it may take a pass over the whole file, and a recording has many clips."""
+    with path.open("rb") as file:
+        container = inspect_container(file)
+    sound = (
+        media_sound(path, container.demuxer) if container.demuxer else sndfile_sound(path, container.parts)
+    )
+    if sound.info.frames <= 0:
+        raise AudioError(f"{path} is empty: it has a header and no samples", "empty")
+    if sound.info.rate not in _RATES:
+        raise AudioError(f"{path} states a sample rate of {sound.info.rate} Hz, which no speech has")
+    return sound

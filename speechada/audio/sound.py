@@ -1,4 +1,4 @@
-"""An opened audio file, whichever library decodes it, and the ways in which opening one fails."""
+"""A surveyed audio file, whichever library decodes it, and the ways in which opening one fails."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

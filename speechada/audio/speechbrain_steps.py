@@ -60,9 +60,19 @@ class Step:
 def _known_steps() -> dict[str, type[nn.Module]]:
     # Importing SpeechBrain would lower the precision of a GPU's matrix products for the whole run.
     os.environ.setdefault("SB_DISABLE_QUIRKS", "allow_tf32,disable_jit_profiling")
-    modules = [
-        require(f"speechbrain.augment.{name}", "speechbrain", "augment.speechbrain") for name in _MODULES
-    ]
+    try:
+        modules = [
+            require(f"speechbrain.augment.{name}", "speechbrain", "augment.speechbrain") for name in _MODULES
+        ]
+    except (
+        ImportError,
+        OSError,
+        RuntimeError,
+    ) as error:  # Its torchaudio may not fit this torch.
+        raise InputError(
+            f"augment.speechbrain cannot import SpeechBrain ({error}). Install torchaudio from the index "
+            "that torch came from."
+        ) from error
     return {
         name: kind
         for module in modules

@@ -6,11 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from speechada.audio.sound import AudioError
 from speechada.errors import InputError
 from speechada.extras import require
 
 CONVERT = "if it plays, convert it: ffmpeg -i FILE OUT.flac"
+_LEVEL_SECONDS = 0.25
+_SILENT = 1e-3
+_ALIKE = 0.95
+"""The cosine between the levels of two tracks that hold one sound."""
 
 
 def load_av(path: Path) -> Any:
@@ -40,6 +46,44 @@ def open_track(path: Path, demuxer: str, skipped: range = range(0)) -> Iterator[
         raise AudioError(f"{path} is damaged ({error.strerror}); {CONVERT}") from error
     except OSError as error:
         raise AudioError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def check_one_sound(path: Path, demuxer: str) -> None:
+    """One track is read, so any other must be a dub, a copy or silence, and not somebody's own microphone."""
+    with open_track(path, demuxer) as track:
+        others = [
+            each
+            for each in track.container.streams.audio
+            if each.index != track.index and each.codec_context is not None and not _is_dub(each, track)
+        ]
+        levels = _levels(path, [track, *others]) if others else {}
+        ours = levels.pop(track.index, np.zeros(0))
+        for index, theirs in levels.items():
+            shared = min(len(ours), len(theirs))
+            alike = ours[:shared] @ theirs[:shared] > _ALIKE * np.linalg.norm(ours) * np.linalg.norm(theirs)
+            if theirs.max(initial=0) > _SILENT and not alike:
+                raise AudioError(
+                    f"{path} has different sound in streams {track.index} and {index}; "
+                    "extract each one that has speech: ffmpeg -i FILE -map 0:STREAM OUT.flac"
+                )
+
+
+def _is_dub(other: Any, track: Any) -> bool:
+    return len({other.language, track.language} - {None, "und"}) == 2
+
+
+def _levels(path: Path, tracks: list[Any]) -> dict[int, np.ndarray]:
+    """By stream, the amplitude in each `_LEVEL_SECONDS`."""
+    av, rate = load_av(path), 8000
+    size = round(rate * _LEVEL_SECONDS)
+    resamplers = {each.index: av.AudioResampler("flt", "mono", rate, size) for each in tracks}
+    levels: dict[int, list[float]] = {index: [] for index in resamplers}
+    for packet in tracks[0].container.demux(tracks):
+        for frame in packet.decode():
+            frame.pts = None
+            index = packet.stream.index
+            levels[index] += [float(each.to_ndarray().std()) for each in resamplers[index].resample(frame)]
+    return {index: np.array(each) for index, each in levels.items()}
 
 
 class _Bytes(io.RawIOBase):

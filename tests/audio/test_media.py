@@ -152,11 +152,14 @@ def test_channels_are_mixed_or_chosen(tmp_path, codec):
 
 
 @pytest.mark.parametrize("default", [0, 1])
-def test_of_several_tracks_the_default_is_read(tmp_path, caplog, default):
+def test_of_several_tracks_the_default_is_read_unless_another_has_other_sound(tmp_path, default):
     sounds = [sweep(seconds=1), -sweep(seconds=1)]
     path = encode(tmp_path / "a.mp4", sounds[0], tracks=sounds[1:], default=default)
     assert distance(read_audio(path), sounds[default]) < 0.03
-    assert f"has 2 sound tracks, and only stream {default + 1} is read" in caplog.text
+    ann, bob = (sweep(seconds=2) * np.repeat(turns, 16000) for turns in ((1, 0), (0, 1)))
+    assert audio_info(encode(tmp_path / "b.mp4", ann, tracks=[0 * bob])).duration == 2
+    with pytest.raises(AudioError, match="has different sound in streams"):
+        audio_info(encode(tmp_path / "c.mp4", ann, tracks=[bob], default=default))
 
 
 def test_files_that_cannot_be_read_are_named_with_the_cause(tmp_path, monkeypatch):

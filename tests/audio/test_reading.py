@@ -100,7 +100,7 @@ def test_a_streamed_wav_is_not_truncated(tmp_path, placeholder):
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_files_that_ffmpeg_wrote_to_a_pipe_are_read_whole_or_refused(tmp_path):
+def test_files_that_ffmpeg_wrote_to_a_pipe_are_read_whole(tmp_path):
     signal = np.concatenate([np.random.default_rng(0).uniform(-0.5, 0.5, 4000), np.zeros(44000)])
     soundfile.write(tmp_path / "a.wav", signal, 16000)
 
@@ -111,8 +111,7 @@ def test_files_that_ffmpeg_wrote_to_a_pipe_are_read_whole_or_refused(tmp_path):
 
     np.testing.assert_array_equal(read_audio(piped("a.flac")), read_audio(tmp_path / "a.wav"))
     assert len(read_audio(piped("constant.mp3"))) == pytest.approx(48000, abs=2000)
-    with pytest.raises(InputError, match=r"variable-bit-rate.*ffmpeg"):
-        read_audio(piped("variable.mp3", "-q:a", "2"))
+    assert len(read_audio(piped("variable.mp3", "-q:a", "2"))) == pytest.approx(48000, abs=2000)
 
 
 SHORTEN = b"NIST_1A\n   1024\nsample_count -i 9\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
