@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import affine_grid, grid_sample
 
+from speechada.training.devices import to_device
+
 
 def moved(images: Tensor, log_zoom: Tensor, shift: Tensor, angle: Tensor) -> Tensor:
     """`log_zoom` and `shift` are `[batch, 2]`, across and down; `angle` is `[batch]`, in radians.
@@ -14,7 +16,7 @@ def moved(images: Tensor, log_zoom: Tensor, shift: Tensor, angle: Tensor) -> Ten
         cos, sin = angle.cos(), angle.sin()
         turn = torch.stack([cos, -sin, sin, cos], dim=1).view(-1, 2, 2)
         matrices = torch.cat([turn * (-log_zoom).exp()[:, :, None], -2 * shift[:, :, None]], dim=2)
-    return transformed(images, matrices.to(images.device, non_blocking=True))
+    return transformed(images, to_device(matrices, images.device))
 
 
 def transformed(images: Tensor, matrices: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from speechada.methods.logit_discriminator import Perceptron
 from speechada.training.batch import Batch, Label
+from speechada.training.devices import to_device
 from speechada.training.task import Domain, Outputs, Task, check_generators
 from vision_ext.geometry import moved
 from vision_ext.networks.classifiers import new_classifier
@@ -36,7 +37,7 @@ class ImageTask(Task):
             self.feature_width = new_classifier(model, shape, classes).output.in_features
 
     def loss(self, model: nn.Module, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
-        wanted = torch.tensor(labels)[:, 0].to(outputs.logits.device, non_blocking=True)
+        wanted = to_device(torch.tensor(labels)[:, 0], outputs.logits.device)
         return nn.functional.cross_entropy(outputs.logits[:, 0], wanted, reduction="none")
 
     def guess(self, model: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
@@ -44,7 +45,7 @@ class ImageTask(Task):
         return [(guess,) for guess in guesses.tolist()], confidences
 
     def example_classes(self, logits: Tensor, batch: Batch) -> Tensor:
-        return torch.tensor(batch.labels).to(logits.device, non_blocking=True)
+        return to_device(torch.tensor(batch.labels), logits.device)
 
     def new_model(self) -> nn.Module:
         return new_classifier(self.model, self.shape, self.classes)
@@ -75,7 +76,7 @@ class ImageTask(Task):
         if not (self.invert and domain == "source"):
             return batch
         draws = batch.uniform(self.shape[0] if self.invert == "channels" else 1)
-        flipped = (draws < 0.5).to(batch.inputs.device, non_blocking=True)[..., None, None]
+        flipped = to_device(draws < 0.5, batch.inputs.device)[..., None, None]
         return batch.holding(torch.where(flipped, 1 - batch.inputs, batch.inputs))
 
     def corrupt(self, batch: Batch) -> Batch:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from speechada.training.devices import to_device
 from speechada.training.padding import valid_mask
 from speechada.training.settings import between, checked
 
@@ -56,8 +57,8 @@ def factors_within(limits: list[float], draws: Tensor) -> Tensor:
 def stretch(spectrograms: Tensor, lengths: Tensor, new_lengths: Tensor) -> Tensor:
     """Resample each item of `[batch, freq, time]` to its new length."""
     size, device = int(new_lengths.max()), spectrograms.device
-    last = (lengths - 1).to(device, non_blocking=True)[:, None]
-    pace = last / (new_lengths - 1).clamp(min=1).to(device, non_blocking=True)[:, None]
+    last = to_device(lengths - 1, device)[:, None]
+    pace = last / to_device((new_lengths - 1).clamp(min=1), device)[:, None]
     positions = torch.minimum(torch.arange(size, device=device) * pace, last)
     before = positions.long()
     after = torch.minimum(before + 1, last)
@@ -74,7 +75,7 @@ def mask(spectrograms: Tensor, lengths: Tensor, config: AugmentConfig, draws: Te
     keep_bins = _outside_spans(by_freq, config.freq_mask_share, torch.full_like(lengths, bins), bins)
     keep_frames = _outside_spans(by_time, config.time_mask_share, lengths, frames)
     device = spectrograms.device
-    keep_bins, keep_frames = (keep.to(device, non_blocking=True) for keep in (keep_bins, keep_frames))
+    keep_bins, keep_frames = (to_device(keep, device) for keep in (keep_bins, keep_frames))
     return spectrograms * (keep_bins[:, :, None] * keep_frames[:, None])
 
 
@@ -82,7 +83,7 @@ def crop(spectrograms: Tensor, lengths: Tensor, frames: int, draws: Tensor) -> T
     """`frames` frames from a random place in each item. A shorter item repeats, so padding never shows."""
     starts = (draws[:, 0] * (lengths - frames + 1).clamp(min=1)).long()
     index = (starts[:, None] + torch.arange(frames)) % lengths[:, None]
-    index = index.to(spectrograms.device, non_blocking=True)
+    index = to_device(index, spectrograms.device)
     return spectrograms.gather(2, index[:, None].expand(-1, spectrograms.shape[1], -1))
 
 

@@ -13,6 +13,7 @@ from torch.nn.functional import interpolate, pad
 from speechada.audio.augment import AugmentConfig, factors_within
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.audio.spectrogram import HOP, SCALE, SpectrogramConfig, interpolation, stft
+from speechada.training.devices import to_device
 from speechada.training.padding import valid_mask
 
 RANDOM_DRAWS, HEARING_DRAWS = 14, 2
@@ -69,7 +70,7 @@ def heard_under(
 ) -> Tensor:
     """`[batch, freq, time]`, in nepers, to the same. Padding comes out as zero. `centres` is on the CPU."""
     device, frames = log_power.device, log_power.shape[-1]
-    seconds, echo_db, noise_db, band, filtered = (each.to(device, non_blocking=True) for each in conditions)
+    seconds, echo_db, noise_db, band, filtered = (to_device(each, device) for each in conditions)
     valid = valid_mask(lengths, frames, device)[:, None]
     with torch.autocast(device.type, enabled=False):
         peak = log_power.detach().masked_fill(~valid, -math.inf).amax((1, 2), keepdim=True)
@@ -83,20 +84,18 @@ def heard_under(
         total = (direct + echo + noise).clamp(min=1e-18)
         # Echo and noise meet the direct sound with random phases. The sum flickers in the measure that it is
         # not direct: this is the variance of a Rice distribution.
-        fast, slow = _flicker(centres, draws[:, 0], frames).to(device, non_blocking=True)
+        fast, slow = to_device(_flicker(centres, draws[:, 0], frames), device)
         flicker = torch.lerp(slow, fast, noise / total) * (1.0001 - (direct / total).square()).sqrt()
         heard = total.log() + flicker
         # A recording that begins or ends abruptly clicks, even where its band is empty.
         clicks = _CLICK_NEPERS * draws[:, 1:] * _ends(lengths, frames)
-        dead = clicks.to(device, non_blocking=True)[:, None] - NEPERS * _DEAD_DB
+        dead = to_device(clicks, device)[:, None] - NEPERS * _DEAD_DB
         return (torch.lerp(dead, heard, band[..., None]) + peak) * valid
 
 
 def time_mean(spectrograms: Tensor, lengths: Tensor) -> Tensor:
     """`[batch, freq, 1]`, of spectrograms that are padded with zeros."""
-    return (
-        spectrograms.sum(-1, keepdim=True) / lengths.to(spectrograms.device, non_blocking=True)[:, None, None]
-    )
+    return spectrograms.sum(-1, keepdim=True) / to_device(lengths, spectrograms.device)[:, None, None]
 
 
 def with_mean(spectrograms: Tensor, lengths: Tensor, mean: Tensor) -> Tensor:

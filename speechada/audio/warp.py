@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from speechada.training.devices import to_device
+
 
 def warp(spectrograms: Tensor, factors: Tensor, centres: Tensor) -> Tensor:
     """Move what was at frequency f to f times the factor. It is differentiable in `factors`.
@@ -10,8 +12,8 @@ def warp(spectrograms: Tensor, factors: Tensor, centres: Tensor) -> Tensor:
     `spectrograms` is `[batch, freq, time]` and `centres` is `[freq]`, in Hz. `factors` is `[batch, 1]`,
     or `[batch, freq]` for a factor at each bin of the result. Past the edges, the edge bin repeats.
     """
-    centres = centres.to(spectrograms.device, non_blocking=True)
-    wanted = (centres / factors.to(centres.device, non_blocking=True)).clamp(centres[0], centres[-1])
+    centres = to_device(centres, spectrograms.device)
+    wanted = (centres / to_device(factors, centres.device)).clamp(centres[0], centres[-1])
     below = (torch.searchsorted(centres, wanted.detach()) - 1).clamp(min=0)
     fraction = (wanted - centres[below]) / (centres[below + 1] - centres[below])
     # Catmull-Rom, because linear interpolation would blur the harmonics more at some bins than at others.

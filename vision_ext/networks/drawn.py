@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.training.batch import Batch
+from speechada.training.devices import to_device
 from speechada.training.drawing import Drawing
 from vision_ext.networks.mapping import ImageGenerator
 
@@ -33,10 +34,10 @@ class DrawnImageGenerator(ImageGenerator, Drawing):
         return self._drawn(batch, self.spreads())
 
     def lesson(self, batch: Batch, broad_share: float) -> Batch:
-        blind = (batch.uniform() < broad_share).to(batch.inputs.device, non_blocking=True)[..., None]
+        blind = to_device(batch.uniform() < broad_share, batch.inputs.device)[..., None]
         return self._drawn(batch, torch.where(blind, _BLIND_SPREAD, _LESSON_SPREAD * self.spreads()))
 
     def _drawn(self, batch: Batch, spreads: Tensor) -> Batch:
         standard = math.sqrt(12) * (batch.uniform(6).view(-1, 2, 3) - 0.5)
-        offsets = spreads * standard.to(batch.inputs.device, non_blocking=True)
+        offsets = spreads * to_device(standard, batch.inputs.device)
         return batch.holding(self.restyled(self.placed(batch.inputs, offsets)))
