@@ -20,6 +20,7 @@ def classify(model: Path, given: Sequence[Path], device: str = "auto") -> Iterat
     """Each image's path, its likeliest class and that class's probability. `given` may hold folders."""
     card, place = read_card(model), pick_device(device)
     network, paths = load_network(model, card).to(place), _gather(given)
+    Images(list(map(str, paths)), [None] * len(paths), paths).check_scale(card.model.size)
     backbone = Backbone(card.model, place) if card.model.kind == "backbone" else None
     for start in range(0, len(paths), _AT_ONCE):
         part = paths[start : start + _AT_ONCE]

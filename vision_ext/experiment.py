@@ -156,6 +156,8 @@ class ImageExperiment(Experiment):
     def _values(
         self, splits: Mapping[str, Images], model: ImageModelConfig, channels: int
     ) -> dict[str, Tensor]:
+        for images in splits.values():
+            images.check_scale(model.size)
         if model.kind == "backbone":
             cache = self.workplace.folder.cache(self.config.cache_folder)
             backbone = Backbone(model, self.workplace.hardware.device, cache)

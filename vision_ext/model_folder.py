@@ -10,6 +10,7 @@ from torch import nn
 from speechada.errors import InputError
 from speechada.files import atomic, write_json
 from speechada.methods.logit_discriminator import unwrapped, valid_sizes, wrapped
+from speechada.text_files import read_text
 from speechada.training.settings import check_fields, checked
 from speechada.training.weights import load_weights, save_weights
 from vision_ext.networks.classifiers import new_classifier
@@ -48,7 +49,7 @@ def read_card(folder: Path) -> ImageCard:
         hint = f" This run's is {folder / 'model'}." if (folder / "model").is_dir() else ""
         raise InputError(f"{folder} is not a model folder, with model.json and {WEIGHTS}.{hint}")
     try:
-        stored = json.loads(path.read_text(encoding="utf-8-sig"))
+        stored = json.loads(read_text(path))
         if stored["kind"] != KIND:
             raise InputError("it is not a model of images.")
         if stored["format"] != FORMAT:

@@ -31,6 +31,7 @@ def prepare_domains(description: str | None, usual: Sequence[str]) -> int:
 def _checked(name: str, folder: Path) -> str:
     domain = read_domain(name, folder)
     for images in filter(None, (domain.train, domain.test)):
+        images.check_scale(16)
         images.pixels(16, 1)
     test = f" training and {len(domain.test):,} test" if domain.test else ""
     classes = len(set(domain.train.labels) - {None})

@@ -16,10 +16,11 @@ _LINE_WIDTH = 100
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 
 
-def write_details(score: Score, folder: Path) -> None:
-    """Write `DETAIL_FILES` into `folder`, and leave whatever else it holds."""
+def write_details(score: Score, folder: Path, has_speakers: bool = True) -> None:
+    """Write `DETAIL_FILES` into `folder`, and leave whatever else it holds. Images have no speakers."""
     alignments = "\n".join(_alignment(alignment) for alignment in score.alignments.values())
-    for name, text in zip(DETAIL_FILES, (*format_trn(score), alignments, _speakers(score)), strict=True):
+    texts = [*format_trn(score), alignments, *([_speakers(score)] if has_speakers else [])]
+    for name, text in zip(DETAIL_FILES, texts, strict=False):
         write_text(folder / name, text)
 
 

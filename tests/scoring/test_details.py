@@ -96,3 +96,10 @@ def test_speakers_stay_text_in_a_spreadsheet(tmp_path):
             ["'@x", "1", "0", "0", "0", "1", ""],
             ['Ann, "A"', "1", "2", "1", "0", "0", "50.00"],
         ]
+
+
+def test_no_escape_byte_reaches_the_files(tmp_path):
+    said = {"a\x1b[1m-1": ["\x1b[32mgo"]}
+    write_details(score(said, said, dict.fromkeys(said, "\x1b[32mAnn\x1b[0m\x07")), tmp_path)
+    assert not any(b"\x1b" in path.read_bytes() for path in tmp_path.iterdir())
+    assert (tmp_path / "speakers.csv").read_text(encoding="utf-8-sig").splitlines()[1].startswith("Ann,")

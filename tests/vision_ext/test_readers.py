@@ -138,3 +138,20 @@ def test_usps_is_read_at_any_usual_scale_or_named(black, white, tmp_path):
             read_usps(tmp_path)
     else:
         assert (read_usps(tmp_path).train.content.flatten() - ramp).abs().max() <= 1
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_bytes_of_0_and_1_are_black_and_white(tmp_path, mode):
+    ink = np.eye(8, dtype=np.uint8)
+    Image.fromarray(ink).convert(mode).save(tmp_path / "a.png")
+    images = read_classes(tmp_path, "")
+    images.check_scale(8)
+    assert images.pixels(8, 3).tolist() == [[(255 * ink).tolist()] * 3]
+
+
+def test_a_set_whose_white_is_unknown_is_refused_and_one_dark_image_is_not(tmp_path):
+    Image.fromarray(16 * np.eye(8, dtype=np.uint8)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match=r"a\.png .* values from 0 to 16"):
+        read_classes(tmp_path, "").check_scale(8)
+    Image.fromarray(200 * np.eye(8, dtype=np.uint8)).save(tmp_path / "b.png")
+    read_classes(tmp_path, "").check_scale(8)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from speechada.errors import InputError
 MAX_IMAGES = 1_000_000
 _AT_ONCE = 4096
 _DARKEST_WHITE = 32
+_SAMPLED = 64
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,21 @@ class Images:
         if problems:
             raise InputError(some(problems, 20, "\n"))
         return pixels
+
+    def check_scale(self, size: int) -> None:
+        """Bytes that hold 0 to 16, say, look black. One image may be dark, so a sample is judged."""
+        if isinstance(self.content, Tensor) or not self.content:
+            return
+        paths, ranges = self.content[:: len(self) // _SAMPLED + 1], []
+        for path in paths:
+            with suppress(InputError):  # `pixels` lists all such files.
+                ranges.append([int(each) for each in _read(path, size).aminmax()])
+        low, high = min((each[0] for each in ranges), default=0), max((each[1] for each in ranges), default=0)
+        if low < high < _DARKEST_WHITE:
+            raise InputError(
+                f"{paths[0]} and the images with it have values from {low} to {high}, and it is not clear "
+                "which is white. Scale them to the range from 0 to 255."
+            )
 
     def digest(self) -> str:
         """Of the images alone."""
@@ -95,14 +112,25 @@ def _read(path: Path, size: int | None) -> Tensor:
         with Image.open(path) as file:
             if size:
                 file.draft("RGB", (2 * size, 2 * size))  # A large JPEG is decoded at a fraction of the cost.
-            image = ImageOps.exif_transpose(file)
+            image, is_exact = ImageOps.exif_transpose(file), file.format != "JPEG"
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{path} cannot be read as an image ({error}). Replace it or remove it.") from None
     if image.mode.startswith(("I", "F")):
         image = _eight_bits(image, path)
+    elif is_exact and image.mode in ("L", "LA", "RGB", "RGBA"):
+        image = _with_white_ones(image)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return functional.pil_to_tensor(image.convert("RGB"))
+
+
+def _with_white_ones(image: Image.Image) -> Image.Image:
+    """An array of booleans, or of rounded shares, is often saved as bytes of 0 and 1."""
+    bands = image.split()
+    colours = bands[:-1] if image.mode.endswith("A") else bands
+    if any(any(band.histogram()[2:]) for band in colours):
+        return image
+    return image.point(lambda value: 255 if value == 1 else value)
 
 
 def _eight_bits(image: Image.Image, path: Path) -> Image.Image:

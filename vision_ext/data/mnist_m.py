@@ -8,8 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from speechada.corpora.lines import place, read_lines
 from speechada.errors import InputError
+from speechada.text_files import place, read_lines
 from vision_ext.data.digits import read_mnist
 from vision_ext.data.folders import image_files
 from vision_ext.data.images import Domain, Images, read_image

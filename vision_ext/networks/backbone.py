@@ -18,6 +18,8 @@ from speechada.training.progress import progress_bar
 from vision_ext.data.images import Images
 from vision_ext.schema import ImageModelConfig
 
+_VERSION = 2
+"""Of the way from a file to its features, for the cache."""
 _BATCH = 16
 
 
@@ -30,7 +32,7 @@ class Backbone:
         if weights and not (weights.is_file() and weights.suffix == ".safetensors"):
             raise InputError(f"model.backbone_weights must be a .safetensors file, and {weights} is none.")
         digest = weights and hashlib.sha256(weights.read_bytes()).hexdigest()
-        self.identity = [config.backbone, digest, config.size]
+        self.identity = [_VERSION, config.backbone, digest, config.size]
 
     def features(self, images: Images) -> Tensor:
         """`[images, features]`, each of mean square one, so that one rate suits every backbone."""
