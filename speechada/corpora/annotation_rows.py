@@ -15,6 +15,7 @@ from speechada.corpora.tiers import PAUSES, other_voices
 from speechada.text_files import place
 from speechada.timed.annotations import Annotation, AnnotationFile, Tier
 from speechada.timed.drafts import DRAFT, DRAFT_MESSAGE
+from speechada.timed.textgrid import TRIGRAPH
 
 PAUSE_SECONDS = 0.25
 """Aligned words and phones are joined into utterances, which a pause of this length ends."""
@@ -78,6 +79,9 @@ def rows_of(annotated: Annotated, folder_speaker: str) -> tuple[list[Row], list[
         row.cells["start_seconds"] = f"{each.start + source.offset:.6f}"
         row.cells["stop_seconds"] = f"{each.end + source.offset:.6f}"
         row.cells["overlap"] = f"{seconds / abs(each.end - each.start):.2f}"
+        if path.suffix.lower() == ".textgrid" and (code := TRIGRAPH.search(text)):
+            cure = 'choose "Convert to Unicode" there and save the file, or remove the backslash'
+            row.fail(f"{code[0]} is Praat's code for a symbol; {cure}", "transcript")
         if each.end < each.start:
             row.fail(
                 f"it ends at {each.end:g} s, before its start at {each.start:g} s; correct it", "segment"

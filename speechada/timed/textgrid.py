@@ -19,7 +19,8 @@ _VALUE = re.compile(rf"{_STRING.pattern}|!.*|(?<![^\s=])[-+.\d]\S*|<exists>")
 _NUMBER = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?|-0(\.0*)?", re.IGNORECASE)
 # A TextGrid has no place for a link or a seal, and Praat drops comments. It keeps an empty tier's name.
 _LINK = "audio="
-_TRIGRAPH = re.compile(r"\\\S\S")
+TRIGRAPH = re.compile(r"\\\S\S")
+"""Praat's spelling of a phonetic symbol, which it shows as that symbol."""
 
 
 def write_textgrid(transcript: Transcript, duration: float, folder: Path | None) -> str:
@@ -68,11 +69,6 @@ def read_textgrid(path: Path, text: str) -> AnnotationFile:
     if line := next(lines, None):
         raise InputError(
             f"{path}, line {line}: there are more intervals or tiers than the file's sizes say; correct them"
-        )
-    if coded := next((a for tier in file.tiers for a in tier.annotations if _TRIGRAPH.search(a.text)), None):
-        file.warnings.append(
-            f"line {coded.line} has a backslash, which is read as it is; if it spells a phonetic symbol, "
-            'choose "Convert to Unicode" in Praat'
         )
     if sealed:
         mark_uncorrected(file.tiers, sealed)

@@ -264,6 +264,7 @@ def test_two_files_for_one_recording(home):
         ("long", "size = 5", "size = 6", "cut short"),
         ("long", "size = 5", "size = 2", "more intervals"),
         ("long", "3.25", "3,25", "'3,25' is not a time"),
+        ("long", "so it is", "s\\sw it is", "Convert to Unicode"),
         ("srt", "00:00:03,250", "00:00:3", "line 7"),
         ("srt", "00:00:05,000", "00:00:01,000", "before its start"),
         ("audacity", "3,250000\t", "", "line 3"),
