@@ -40,8 +40,6 @@ class Recording:
     """The same speech in other files, such as the video that the sound was taken from."""
     stands_for: str = ""
     """The linked file that was not found, if this one has another name."""
-    other_sounds: tuple[str, ...] = ()
-    """Linked sound files that may hold something else, such as a second speaker's microphone."""
 
 
 class Finder:
@@ -78,10 +76,8 @@ class Finder:
         if found:
             audio, link = found[0]
             twins = self._named(audio.parent, pairing(audio)[1])
-            sounds = [path for path, _ in found if path.suffix.lower() not in VIDEO_SUFFIXES]
-            others = sorted({path.name for path in sounds if path.stem != audio.stem})
             copies = (*twins, *(path for path, _ in found))
-            return Recording(audio, link.offset, copies, other_sounds=tuple(others))
+            return Recording(audio, link.offset, copies)
         if own:
             twins = self._named(*pairing(own[0]))
             offset, name = (links[0].offset, linked[0][0].name) if links else (0.0, "")

@@ -41,11 +41,10 @@ def read_typed(recordings: Iterable[tuple[Path, Sequence[Path]]]) -> list[Typed]
     """For each recording and the files beside it. Names and stamps are taken out of the words."""
     found = [_read(audio, paths) for audio, paths in recordings]
     # One line cannot show whether it opens with a name, so such transcripts are judged together.
-    single = {text: text.strip() for each in found if "\n" not in (text := each.row.get("words")).strip()}
-    names = usual_names([text for each in found if (text := single.get(each.row.get("words")))])
-    for each in found:
-        text = each.row.get("words")
-        each.turns = read_turns(text, names if text in single else None)
+    texts = [each.row.get("words").strip() for each in found]
+    names = usual_names([text for text in texts if text and "\n" not in text])
+    for each, text in zip(found, texts, strict=True):
+        each.turns = read_turns(each.row.get("words"), None if "\n" in text else names)
         each.row.cells["words"] = "\n".join(turn.text for turn in each.turns)
     return found
 

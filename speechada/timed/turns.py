@@ -23,7 +23,8 @@ _INNER_STAMP = re.compile(rf"(?!\(\d+:\d+\)){_BRACKETED}")
 _NAME = r"[^\W\d_][^\s:：\[\]()*!?;\"“”]{0,30}(?: [^\s:：\[\]()*!?;\"“”]{1,30}){0,4}?"
 _ASIDE = r"(?: ?\([^()\d]{1,40}\))?"
 _LABEL = re.compile(
-    rf"(?:>>+ ?|[-–—] ?)?\**\[?(?P<name>{_NAME})\]?{_ASIDE}\**(?:[\s,]*(?P<stamp>{_STAMP}))?"
+    rf"(?:>>+ ?|[-–—] ?|\d+[.)\t] *)?\**\[?(?P<name>{_NAME})(?<!,)\]?{_ASIDE}\**"
+    rf"(?:[\s,]*(?P<stamp>{_STAMP}))?"
     rf" ?(?::\**(?=\s|$)|：)\s*(?:(?P<late>{_BRACKETED})\s*)?(?P<text>.*)"
 )
 _HEADING = re.compile(
@@ -37,10 +38,12 @@ _ROLE = re.compile(
 )
 _SPOKEN_LEAD = re.compile(
     r"(note|warning|caution|attention|remember|reminder|important|example|tip|hint|look|listen|first|second"
-    r"|third|finally|update|subject|chapter|part|step|rule|lesson|number|section)\b.*",
+    r"|third|finally|update|subject|chapter|part|step|rule|lesson|number|section|dear)\b.*",
     re.IGNORECASE,
 )
 _PARTICLES = {"al", "bin", "da", "de", "del", "den", "der", "di", "du", "la", "le", "van", "von"}
+_GLUED = re.compile(rf"^({_NAME}):(?=[^\W\d])")
+_QUESTION = re.compile(r"^([QA])\.\s")
 _FOOTER = re.compile(r"Transcribed by https?://\S+")
 
 
@@ -104,6 +107,7 @@ def read_turns(text: str, names: Collection[str] | None = None) -> list[Turn]:
     starts = _leading_stamps(lines)
     for number in starts:
         lines[number] = _LEADING_STAMP.sub(r"\2", lines[number], count=1)
+    lines = _with_usual_labels(lines)
     headings = _headings(lines, starts)
     if names is None:
         # Under headings, a colon in the speech is no label.
@@ -133,10 +137,30 @@ def _plain(line: str) -> str:
     return re.sub(r"&nbsp;|[^\S\t]", " ", without_codes(line)).strip()
 
 
+def _with_usual_labels(lines: dict[int, str]) -> dict[int, str]:
+    """`Ann:hello`, `Q. Why?` and a script's `ANN` above her line, where the file keeps to that habit."""
+    glued = [found[1] for found in map(_GLUED.match, lines.values()) if found and _is_bare_name(found[1])]
+    # A colon may be a letter, but then it is not in the first word of nearly every line.
+    if len(glued) >= 0.8 * len(lines) and 1 < len(set(glued)) < len(glued):
+        return {number: _GLUED.sub(r"\1: ", line) for number, line in lines.items()}
+    if {found[1] for found in map(_QUESTION.match, lines.values()) if found} == {"Q", "A"}:
+        return {number: _QUESTION.sub(r"\1: ", line) for number, line in lines.items()}
+    above = [
+        line
+        for line, following in pairwise(lines.values())
+        if line.isupper() and not following.isupper() and re.fullmatch(_NAME, line) and _is_bare_name(line)
+    ]
+    if 1 < len(names := set(above)) < len(above):
+        return {number: f"{line}:" if line in names else line for number, line in lines.items()}
+    return lines
+
+
 def _leading_stamps(lines: dict[int, str]) -> dict[int, float]:
     """The times that open lines. `10:30 is too late` is speech, unless the file is stamped in that way."""
     found = {number: stamp for number, line in lines.items() if (stamp := _LEADING_STAMP.fullmatch(line))}
     bare = [_seconds(stamp[1]) for stamp in found.values() if stamp[1][0].isdecimal()]
+    if len(found) == len(lines) and not any(stamp[2] for stamp in found.values()):
+        return {}  # The times are all that is said.
     is_stamped = bool(bare) and len(lines) > 1 and (bare[0] < 60 or (len(bare) > 2 and bare == sorted(bare)))
 
     def is_stamp(stamp: str, rest: str) -> bool:
@@ -156,9 +180,11 @@ def _headings(lines: dict[int, str], starts: dict[int, float]) -> dict[int, tupl
         for number, line in lines.items()
         if (heading := _HEADING.fullmatch(line)) and not _LABEL.fullmatch(line)
     }
-    # `John 3:16` is read out. A heading is set apart, or the first of them is near the recording's start.
+    # `John 3:16` is read out. A heading is set apart, or is near the recording's start, or takes turns.
     alone = [each for each in found.values() if not each["text"] and _is_like_a_name(each["name"])]
-    are_headings = len(lines) > 1 and bool(alone) and _seconds(alone[0]["stamp"]) < 60
+    times = [_seconds(each["stamp"]) for each in alone]
+    take_turns = 1 < len({each["name"] for each in alone}) < len(alone) and times == sorted(times)
+    are_headings = len(lines) > 1 and bool(alone) and (times[0] < 60 or take_turns)
 
     def is_heading(each: re.Match[str]) -> bool:
         if _ROLE.fullmatch(each["name"]):
