@@ -1,4 +1,4 @@
-"""Writing that a kill cannot leave half done."""
+"""Writing that a kill cannot leave half done, and that removes nobody else's files."""
 
 import json
 import os
@@ -13,18 +13,18 @@ PARTIAL = ".partial"
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to make a file or folder at; it becomes `path` if the block ends well."""
+    """Yield a scratch path to make a file or folder at; it becomes `path` if the block ends well.
+
+    A folder that exists gets the new files one by one, and keeps every file that has another name.
+    """
+    if path.is_dir():
+        path = path.resolve()  # It may be a link to another disk, which no rename can reach.
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
     try:
         yield scratch
         if scratch.is_dir():
-            # A rename cannot replace a folder, and deleting one in place could leave half of it.
-            old = scratch.with_suffix(f".old{PARTIAL}")
-            if path.exists():
-                path.replace(old)
-            scratch.replace(path)
-            remove(old)
+            _move_into(scratch, path)
         else:
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -38,8 +38,17 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(scratch)
 
 
+def _move_into(new: Path, path: Path) -> None:
+    if new.is_dir() and path.is_dir():
+        for each in sorted(new.iterdir()):
+            _move_into(each, path / each.name)
+    else:
+        new.replace(path)
+
+
 def remove(path: Path) -> None:
-    if path.is_dir():
+    """For what we made: a folder goes with all that it holds."""
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

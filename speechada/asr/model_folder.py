@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import nn
 
-from speechada.asr.card import Card, write_card
+from speechada.asr.card import FILE, Card, write_card
 from speechada.asr.families.family import Family, SpectrogramFamily
 from speechada.corpora.lexicon import Lexicon, read_lexicon
 from speechada.errors import InputError
@@ -19,6 +19,7 @@ from speechada.parts.task import OwnGenerator
 from speechada.training.weights import load_weights, save_weights
 
 _LEXICON = "lexicon.txt"
+_OPTIONAL_WEIGHTS = ("adapters", "head", "summed", "source_to_target", "target_to_source")
 
 
 def save_model(
@@ -42,6 +43,12 @@ def save_model(
         if lexicon:
             lines = (f"{word} {' '.join(phones)}\n" for word, phones in lexicon.items())
             (scratch / _LEXICON).write_text("".join(lines), encoding="utf-8")
+        names = (f"{name}.safetensors" for name in _OPTIONAL_WEIGHTS)
+        stale = [folder / name for name in names if not (scratch / name).exists()]
+        had_model = (folder / FILE).is_file()
+    # The rest of the folder stays, but these would be loaded as parts of the new model.
+    for path in stale if had_model else ():
+        path.unlink(missing_ok=True)
 
 
 def load_generator(family: Family[Any], direction: str) -> nn.Module:
