@@ -1,27 +1,38 @@
 """A model folder's `model.json`: all that is needed, beside the weights, to use the model."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from speechada.asr.adapter_base import found_base, stored_base
 from speechada.asr.decoding.settings import DecodingConfig
+from speechada.asr.training_audio import MARK
 from speechada.asr.units import Symbols, Units
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.errors import InputError
 from speechada.files import write_json
 from speechada.methods.logit_discriminator import valid_sizes
+from speechada.text.ngrams import Label
 from speechada.text.rule import FORMAT_1
+from speechada.text.shared_ngrams import shared_ngrams
+from speechada.text_files import read_text
 from speechada.training.settings import at_least, check_fields, checked, one_of
 
-FORMAT = 2
-"""Format 2 added Whisper, folders of adapters, the text rule, `trim_silence` and `bandwidth`."""
+FORMAT = 3
+"""Format 2 added Whisper, folders of adapters, the text rule, `trim_silence` and `bandwidth`.
+Format 3 has `ngrams` in the place of `text`, a relative `base`, and `training_audio`."""
 FILE = "model.json"
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Card")
+
+
+def _each_like(pattern: str, wanted: str) -> Any:
+    return checked([], lambda items: all(re.fullmatch(pattern, each) for each in items), wanted)
 
 
 @dataclass
@@ -46,7 +57,11 @@ class Card:
     """The target's mean log spectrum less the source's, where the networks never see it."""
 
     text: list[str] = checked([], lambda lines: all(isinstance(t, str) for t in lines), "a list of strings")
-    """The transcripts that `decoding.text_weight` leans to, as `units.text` writes them."""
+    """The transcripts that `decoding.text_weight` leans to, as `units.text` writes them. Never written."""
+    ngrams: list[str] = _each_like(r"(\d+ )*(\d+|-1): [1-9]\d*", "a list of counts, such as '3 1 4: 2'")
+    """What a folder keeps of `text`: the class numbers and the count of each of the `shared_ngrams`."""
+    training_audio: list[str] = _each_like(MARK, "a list of marks")
+    """By which `TrainingAudio` knows the clips that the model learned from."""
     trim_silence: bool = True
     """Whether digital silence is taken out of the audio before the model hears it."""
     bandwidth: float = at_least(0, SAMPLE_RATE / 2)
@@ -79,6 +94,26 @@ class Card:
         """The tokens as normalised transcripts spell them."""
         return [self.units.rule.lower(token) for token in self.tokens] if self.units.folds else self.tokens
 
+    @property
+    def has_ngrams(self) -> bool:
+        return bool(self.decoding.text_weight and (self.text or self.ngrams))
+
+    def text_labels(self) -> list[Label]:
+        number = {token: index for index, token in enumerate(self.symbols, 1)}
+        lines = (line.split() if self.units.kind == "phones" else line for line in self.text)
+        return [tuple(number[symbol] for symbol in line if symbol in number) for line in lines]
+
+    def ngram_counts(self) -> dict[Label, int]:
+        entries = (each.split(":") for each in self.ngrams)
+        return {tuple(map(int, numbers.split())): int(count) for numbers, count in entries}
+
+    def as_stored(self) -> Self:
+        """The card that may be passed on: of its transcripts, only what several of them share is left."""
+        counts = Counter(self.ngram_counts())
+        counts.update(shared_ngrams(frozenset(self.text_labels())))
+        ngrams = [f"{' '.join(map(str, ngram))}: {counts[ngram]}" for ngram in sorted(counts)]
+        return replace(self, text=[], ngrams=ngrams if self.decoding.text_weight else [])
+
     def as_token(self, symbol: str, written: Counter[str]) -> str:
         """A new symbol. Among capitals it is one too, if the transcripts, `written`, mostly have it so."""
         rule, capital = self.units.rule, symbol.upper()
@@ -88,7 +123,11 @@ class Card:
 
 
 def write_card(card: Card, folder: Path) -> None:
-    write_json(folder / FILE, {"format": FORMAT, **asdict(card)})
+    stored = asdict(card.as_stored())
+    del stored["text"]
+    if stored.get("base"):
+        stored["base"] = stored_base(stored["base"], folder)
+    write_json(folder / FILE, {"format": FORMAT, **stored})
 
 
 def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
@@ -100,8 +139,9 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
         lacking = f"it has no {FILE}, nor a Hugging Face model's config.json"
         cause = lacking if folder.exists() else "there is no such folder"
         raise InputError(f"{folder} is not a model folder: {cause}.")
+    text = read_text(path)
     try:
-        stored = json.loads(path.read_text(encoding="utf-8-sig"))
+        stored = json.loads(text)
         if (found := stored.pop("format")) not in range(1, FORMAT + 1):
             raise InputError(
                 f"its format is {found}, and this speechada reads up to {FORMAT}. Upgrade speechada."
@@ -112,6 +152,8 @@ def read_card(folder: Path, schemas: Mapping[str, type[C]]) -> C:
             raise InputError(f"kind is {kind}, but must be one of {', '.join(schemas)}.")
         if found == 1:
             stored |= {"trim_silence": False, "units": stored["units"] | {"rule": asdict(FORMAT_1)}}
+        if stored.get("base"):
+            stored["base"] = found_base(stored["base"], folder)
         card = _build(schemas[kind], schemas[kind].with_parts(stored))
         check_fields(card)
     except (ValueError, TypeError, KeyError, AttributeError) as error:

@@ -17,7 +17,7 @@ from speechada.exporting.clips import Clips, chosen, default_clips
 from speechada.exporting.comparing import compare
 from speechada.exporting.faster_whisper import FasterWhisper
 from speechada.exporting.onnx import Onnx
-from speechada.exporting.runtime import Runtime
+from speechada.exporting.runtime import Runtime, unmapping
 from speechada.exporting.speechbrain import SpeechBrain
 from speechada.exporting.transformers import Transformers
 from speechada.extras import require
@@ -72,7 +72,7 @@ def export_model(
             sample = Clips(chosen(listed, count), Path(clips))
         runtime = kind(Recogniser.load(model, device="cpu", language=language))
         out = out.resolve()
-        with atomic(out) as folder:
+        with atomic(out) as folder, unmapping():
             logger.info("writing the model for %s", to)
             runtime.write(folder, int8)
             logger.info("running it on %s", counted(len(sample.utterances), "clip"))
@@ -87,7 +87,7 @@ def export_model(
         "megabytes": sum(path.stat().st_size for path in out.iterdir()) / 1e6,
         "corpus": sample.corpus and str(sample.corpus),
         **comparison,
-        "notes": _notes(runtime, out),
+        "notes": _notes(runtime),
         "snippet": f"# pip install {kind.packages}\n{runtime.snippet(out)}",
     }
 
@@ -118,10 +118,6 @@ def _check_free(out: Path) -> None:
         raise InputError("--out would replace the current folder. Give it a new folder.")
 
 
-def _notes(runtime: Runtime, out: Path) -> list[str]:
-    notes = [
-        f"{runtime.name} leaves out this model's {what}." for what, used in runtime.left_out().items() if used
-    ]
-    if (out / "ngrams.json").exists():
-        notes.append("ngrams.json is counted from the training transcripts, which can be read back from it.")
-    return notes
+def _notes(runtime: Runtime) -> list[str]:
+    parts = runtime.left_out()
+    return [f"{runtime.name} leaves out this model's {what}." for what, used in parts.items() if used]

@@ -50,8 +50,10 @@ class FasterWhisper(Runtime):
         from ctranslate2.converters import TransformersConverter
 
         with self.merged(folder) as merged:
-            converter = TransformersConverter(str(merged), copy_files=_COPIED)
-            converter.convert(str(folder), quantization="int8" if int8 else "float32")
+            precision = "int8" if int8 else "float32"
+            TransformersConverter(str(merged), copy_files=_COPIED).convert(
+                str(folder), quantization=precision
+            )
 
     def snippet(self, folder: Path) -> str:
         # faster-whisper takes neither the language nor the suppressed tokens from the folder.

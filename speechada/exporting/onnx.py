@@ -76,11 +76,9 @@ class Onnx(Runtime):
         import onnx
 
         ours = self.recogniser
-        graph = Whole(self._graph(folder), ours.network, ours.card).eval()
-        is_large = sum(each.nbytes for each in graph.parameters()) > _LARGEST_FILE
         with self.scratch(folder) as scratch:
             path = scratch / "traced.onnx"
-            _trace(graph, path)
+            is_large = self._trace_into(path)
             if int8:
                 path = _quantised(path, is_large)
             model = onnx.load(path)
@@ -100,7 +98,7 @@ class Onnx(Runtime):
     def left_out(self) -> dict[str, object]:
         card = self.recogniser.card
         parts = beyond_weights(card) | {"n-gram model": False, "summed discriminator": False}
-        if onnx_search.has_ngrams(card):
+        if card.has_ngrams:
             parts["beam search"] = False
         if isinstance(self.recogniser.family, SpectrogramFamily):
             parts["warp search"] = False
@@ -109,14 +107,21 @@ class Onnx(Runtime):
             parts["statistics across a speaker's recordings"] = parts.pop("speaker normalisation")
         return parts | {"guard against text for silence": isinstance(card, WhisperCard)}
 
-    def _graph(self, folder: Path) -> nn.Module:
+    def _trace_into(self, path: Path) -> bool:
+        """Whether it is too large for one file. The graph ends here: its weights map files beside `path`."""
+        ours = self.recogniser
+        graph = Whole(self._graph(path.with_name("merged")), ours.network, ours.card).eval()
+        _trace(graph, path)
+        return sum(each.nbytes for each in graph.parameters()) > _LARGEST_FILE
+
+    def _graph(self, merged: Path) -> nn.Module:
         ours = self.recogniser
         if isinstance(ours.card, ResNetCard):
             return ResNetGraph(ours.card, ours.network)
-        with self.merged(folder) as merged:
-            if isinstance(ours.card, WhisperCard):
-                return WhisperGraph(merged, ours.card.decoding.warps)
-            return HfCtcGraph(merged)
+        self.write_merged(merged)
+        if isinstance(ours.card, WhisperCard):
+            return WhisperGraph(merged, ours.card.decoding.warps)
+        return HfCtcGraph(merged)
 
 
 @torch.no_grad()

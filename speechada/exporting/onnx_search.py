@@ -1,14 +1,13 @@
 """The search in an ONNX model's snippet: greedy, or a beam search with the model's n-grams."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 
 from speechada.asr.card import Card
 from speechada.asr.decoding.prior import BEAM
 from speechada.files import write_text
-
-_ORDER = 8
+from speechada.text.ngrams import ORDER, Label
 
 _GREEDY = """
 
@@ -22,10 +21,10 @@ counts = {{tuple(before): dict(after) for before, after in json.loads((folder / 
 
 @lru_cache(100_000)
 def probability(before, number):
-    """Witten-Bell smoothing. 0 stands for either end of a sentence."""
+    """0 stands for either end of a sentence, and the count of -1 weighs the next shorter context."""
     lower = probability(before[1:], number) if before else 1 / len(tokens)
     seen = counts.get(before)
-    return (seen.get(number, 0) + len(seen) * lower) / (sum(seen.values()) + len(seen)) if seen else lower
+    return (seen.get(number, 0) + seen.get(-1, 0) * lower) / sum(seen.values()) if seen else lower
 
 
 def bonus(text, number):
@@ -53,32 +52,23 @@ def search(logits):
 '''
 
 
-def has_ngrams(card: Card) -> bool:
-    return bool(card.text and card.decoding.text_weight)
-
-
 def snippet(card: Card) -> tuple[str, str]:
     """The imports, and the code that defines `search(logits)`."""
-    if not has_ngrams(card):
+    if not card.has_ngrams:
         return "from itertools import groupby\n", _GREEDY
     decoding = card.decoding
     search = _WITH_NGRAMS.format(
-        context=_ORDER - 1, weight=decoding.text_weight, width=max(BEAM, decoding.beam)
+        context=ORDER - 1, weight=decoding.text_weight, width=max(BEAM, decoding.beam)
     )
     return "from collections import defaultdict\nfrom functools import lru_cache\n", search
 
 
 def write_counts(folder: Path, card: Card) -> None:
     """Pairs of a context and of what follows it how often, all as class numbers."""
-    if not has_ngrams(card):
+    if not card.has_ngrams:
         return
-    number = {token: index for index, token in enumerate(card.symbols, 1)}
-    counts: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
-    for line in card.text:
-        symbols = line.split() if card.units.kind == "phones" else line
-        text = (0, *(number[symbol] for symbol in symbols if symbol in number), 0)
-        for end in range(1, len(text)):
-            for size in range(min(end + 1, _ORDER)):
-                counts[text[end - size : end]][text[end]] += 1
-    pairs = [(before, sorted(after.items())) for before, after in sorted(counts.items())]
+    following: dict[Label, list[tuple[int, int]]] = defaultdict(list)
+    for ngram, count in card.as_stored().ngram_counts().items():
+        following[ngram[:-1]].append((ngram[-1], count))
+    pairs = list(following.items())
     write_text(folder / "ngrams.json", json.dumps(pairs, separators=(",", ":")) + "\n")

@@ -1,5 +1,7 @@
 """What every runtime provides, and the steps that they share."""
 
+import gc
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,8 +71,20 @@ class Runtime(ABC):
     @contextmanager
     def scratch(beside: Path) -> Iterator[Path]:
         # The system's temporary folder is often too small for a model.
-        with TemporaryDirectory(prefix=f"{beside.name}.", dir=beside.parent) as scratch:
+        with TemporaryDirectory(prefix=f"{beside.name}.", dir=beside.parent) as scratch, unmapping():
             yield Path(scratch)
+
+
+@contextmanager
+def unmapping() -> Iterator[None]:
+    """Free the models that calls in the block have loaded. Windows cannot move or remove a mapped file."""
+    try:
+        yield
+    except BaseException as error:
+        traceback.clear_frames(error.__traceback__)
+        raise
+    finally:
+        gc.collect()
 
 
 def own_network(card: Card) -> str | None:
@@ -87,7 +101,7 @@ def beyond_weights(card: Card) -> dict[str, object]:
     return {
         "warp search": card.decoding.warps,
         "speaker normalisation": card.normalise == "speaker",
-        "n-gram model": card.text and card.decoding.text_weight,
+        "n-gram model": card.has_ngrams,
         "beam search": card.has_alphabet and card.decoding.beam > 1,
         "summed discriminator": card.summed,
         "guards against loops and against text for silence": not card.has_alphabet,

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from speechada.exporting.onnx import Onnx
 from tests.exporting import models
 from tests.tiny_whisper import manifest, tone_corpus
 
+MAPS = Path("/proc/self/maps")
 WITHOUT = "import sys; sys.modules.update(speechada=None, torch=None, transformers=None)\n"
 
 
@@ -105,9 +107,39 @@ def test_the_snippet_searches_with_the_models_ngrams(shelf, tmp_path):
     model = models.resnet(tmp_path / "model", text=lines, decoding=DecodingConfig(text_weight=1.0))
     result = export_model(model, tmp_path / "out", to="onnx", count=6)
     assert (result["clips"], result["differing"], result["difference"]) == (6, [], 0)
-    assert result["notes"] == [
-        "ngrams.json is counted from the training transcripts, which can be read back from it."
-    ]
+    assert not result["notes"] and json.loads((tmp_path / "out/ngrams.json").read_text())
+
+
+@pytest.mark.skipif(not MAPS.exists(), reason="needs Linux's list of mapped files")
+@pytest.mark.parametrize(
+    ("model", "runtime"),
+    [
+        ("wav2vec2", "onnx"),
+        ("whisper_ctc", "onnx"),
+        ("whisper", "faster-whisper"),
+        ("whisper", "transformers"),
+    ],
+)
+def test_no_file_is_moved_or_removed_while_it_is_mapped(model, runtime, shelf, tmp_path, monkeypatch):
+    """Windows would refuse."""
+    touched = []
+
+    def watching(real):
+        def call(path, *rest, **options):
+            if str(path).startswith(str(tmp_path)):
+                touched.append(str(path) in MAPS.read_text())
+            return real(path, *rest, **options)
+
+        return call
+
+    monkeypatch.setattr(shutil, "rmtree", watching(shutil.rmtree))
+    monkeypatch.setattr(Path, "replace", watching(Path.replace))
+    export_model(shelf / model, tmp_path / "out", runtime, clips=shelf / "tones.csv", count=1)
+    assert touched and not any(touched)
+    for path in (tmp_path / "out").iterdir():
+        assert not any(str(each).encode() in path.read_bytes() for each in (shelf, tmp_path, sys.prefix)), (
+            path
+        )
 
 
 def test_an_export_that_differs_shows_how_and_warns(shelf, tmp_path, cli, monkeypatch):
@@ -178,17 +210,16 @@ def test_what_a_runtime_leaves_out_is_named(shelf, tmp_path):
         tmp_path / "model",
         shelf / "hub_ctc",
         decoding=DecodingConfig(4, [0.9, 1.1], text_weight=0.5),
-        text=["ba di"],
+        text=["ba di", "go ba"],
     )
     notes = {
         to: export_model(model, tmp_path / to, to=to, count=1)["notes"] for to in ("onnx", "transformers")
     }
-    assert notes["onnx"][:-1] == ["onnx leaves out this model's warp search."]
+    assert notes["onnx"] == ["onnx leaves out this model's warp search."]
     assert notes["transformers"] == [
         f"transformers leaves out this model's {what}."
         for what in ("warp search", "n-gram model", "beam search")
     ]
-    assert not (tmp_path / "transformers/model.json").exists()  # It holds the training transcripts.
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Leaning a CTC search to the spellings and phrases of the training transcripts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from speechada.asr.decoding.ctc import Prior
 from speechada.text.ngrams import Ngrams
@@ -12,8 +12,10 @@ _TYPICAL = 0.25
 """A symbol that the n-grams find this likely costs nothing. Otherwise short guesses would always win."""
 
 
-def ngram_prior(transcripts: Sequence[Label], classes: int, weight: float) -> Prior | None:
+def ngram_prior(
+    transcripts: Sequence[Label], classes: int, weight: float, stored: Mapping[Label, int] | None = None
+) -> Prior | None:
     if not weight:
         return None
-    ngrams = Ngrams(transcripts, classes)
+    ngrams = Ngrams(transcripts, classes, stored=stored)
     return lambda prefix, symbol: float((ngrams.probability(prefix, symbol) / _TYPICAL) ** weight)

@@ -177,12 +177,11 @@ class Family(ABC, Generic[C]):
         return search_frames(network, inputs, lengths, card.decoding, None, self._prior(card), request)
 
     def _prior(self, card: C) -> Prior | None:
-        key = card.decoding.text_weight if card.text else 0, tuple(card.tokens), tuple(card.text)
+        weight = card.decoding.text_weight if card.has_ngrams else 0
+        key = weight, tuple(card.tokens), tuple(card.text), tuple(card.ngrams)
         if key not in self._priors:
-            number = {token: index for index, token in enumerate(card.symbols, 1)}
-            lines = (line.split() if card.units.kind == "phones" else line for line in card.text)
-            labels = [tuple(number[symbol] for symbol in line if symbol in number) for line in lines]
-            self._priors[key] = ngram_prior(labels, len(card.tokens) + 1, key[0])
+            classes = len(card.tokens) + 1
+            self._priors[key] = ngram_prior(card.text_labels(), classes, weight, card.ngram_counts())
         return self._priors[key]
 
 

@@ -104,7 +104,7 @@ class PretrainedFamily(Family[P]):
         beyond = {
             "warp search": card.decoding.warps,
             "speaker normalisation": card.normalise == "speaker",
-            "n-gram model": card.text,
+            "n-gram model": card.has_ngrams,
         }
         return [f"transformers leaves out this model's {what}." for what, used in beyond.items() if used]
 
