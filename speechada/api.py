@@ -178,9 +178,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score a model on a corpus, and return what `speechada evaluate --json` prints."""
     from speechada.asr.evaluation import evaluate_model
-    from speechada.scoring.describe import figures
 
-    result, units = evaluate_model(
+    found = evaluate_model(
         Path(model),
         Path(corpus),
         where=_listed(where),
@@ -197,7 +196,7 @@ def evaluate(
         lm=lm,
         hotwords=hotwords,
     )
-    return figures(result, units.metric, units.convention, without_diacritics)
+    return found.figures(without_diacritics)
 
 
 def convert(

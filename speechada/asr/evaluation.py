@@ -3,23 +3,52 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from speechada.asr.domain_words import Hotwords
+from speechada.asr.features import heard_audio
 from speechada.asr.model_folder import load_lexicon
 from speechada.asr.recogniser import Recogniser
+from speechada.asr.training_audio import TrainingAudio
 from speechada.asr.transcripts import describe_symbols
 from speechada.asr.units import Units
-from speechada.corpora.corpus import read_corpus
+from speechada.audio.fingerprints import fingerprint
+from speechada.corpora.corpus import MAX_SECONDS, read_corpus
 from speechada.corpora.lexicon import read_lexicon
 from speechada.corpora.problems import some
+from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.scoring.describe import describe, figures
 from speechada.scoring.errors import Score, score
 from speechada.text.changes import warnings
 from speechada.text.fitting import keeping
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    score: Score
+    units: Units
+    trained_on: list[str]
+    """The IDs of the utterances whose audio the model learned from."""
+
+    def figures(self, without_diacritics: bool) -> dict[str, Any]:
+        found = figures(self.score, self.units.metric, self.units.convention, without_diacritics)
+        return found | ({"trained_on": len(self.trained_on)} if self.trained_on else {})
+
+    def describe(self, without_diacritics: bool) -> str:
+        text = describe(self.score, self.units.metric, self.units.convention, without_diacritics)
+        if not self.trained_on:
+            return text
+        headline, details = text.split("\n", 1)
+        return (
+            f"{headline}, on the model's own training audio: it learned from {len(self.trained_on)} of these "
+            f"{self.score.utterances} utterances ({some(self.trained_on)}). Expect more errors on new speech."
+            f"\n{details}"
+        )
 
 
 def evaluate_model(
@@ -39,7 +68,7 @@ def evaluate_model(
     tiers: Sequence[str] = (),
     lm: str | os.PathLike[str] | None = None,
     hotwords: Hotwords | None = None,
-) -> tuple[Score, Units]:
+) -> Evaluation:
     recogniser = Recogniser.load(model, device=device, beam=beam, language=language, lm=lm, hotwords=hotwords)
     units = recogniser.card.units
     units = replace(units, phone_map=phone_map or units.phone_map, rule=keeping(units.rule, keep))
@@ -73,4 +102,15 @@ def evaluate_model(
     hypotheses = dict(
         zip(references, map(units.scored, recogniser.symbols(utterances), utterances), strict=True)
     )
-    return score(references, hypotheses, {utterance.id: utterance.speaker for utterance in utterances}), units
+    found = score(references, hypotheses, {utterance.id: utterance.speaker for utterance in utterances})
+    return Evaluation(found, units, _trained_on(recogniser.card.training_audio, utterances))
+
+
+def _trained_on(marks: Sequence[str], utterances: Sequence[Utterance]) -> list[str]:
+    known = TrainingAudio(marks)
+
+    def is_copy(each: Utterance) -> bool:
+        # No training clip is longer, and a whole recording need not fit into memory.
+        return each.duration <= MAX_SECONDS and known.has_clip(fingerprint(heard_audio(each, None)))
+
+    return [each.id for each in utterances if marks and (known.has_part_of(each) or is_copy(each))]

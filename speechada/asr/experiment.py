@@ -19,7 +19,7 @@ from speechada.asr.families.pretrained.family import PretrainedCard, PretrainedF
 from speechada.asr.families.registry import FAMILIES, family_for
 from speechada.asr.features import Features, heard_audio
 from speechada.asr.illustrations import as_clip, illustrate
-from speechada.asr.leaks import find_leaks
+from speechada.asr.leaks import find_leaks, marks_of
 from speechada.asr.model_folder import save_model
 from speechada.asr.normalising import pooled_moments
 from speechada.asr.notes import run_notes
@@ -28,6 +28,7 @@ from speechada.asr.recipe_defaults import suited_recipe
 from speechada.asr.recogniser import Recogniser
 from speechada.asr.reheard import Hearing, TaskWithSteps
 from speechada.asr.schema import SpeechAddaConfig, SpeechConfig
+from speechada.asr.split import Split
 from speechada.asr.transcripts import choose_units
 from speechada.audio.augment import AugmentConfig
 from speechada.audio.sound import AudioError
@@ -84,11 +85,14 @@ class SpeechExperiment(Experiment):
         self._training = [split for name, split in self.splits.items() if name.endswith("train")]
         if config.has_source and not any(self.splits["source_train"].transcripts):
             raise InputError("The source corpus has no transcripts, and every method needs them.")
+        self._leaks = find_leaks(self.splits, self.family.card.training_audio)
+        self._copies = {each.split: each.items for each in self._leaks}
         self.scored_splits = [
-            n for n, split in self.splits.items() if "train" not in n and any(split.transcripts)
+            name
+            for name, split in self.splits.items()
+            if "train" not in name and any(split.transcripts[item] for item in self._held_out(name))
         ]
         self.cards = self._cards()
-        self._leaks = find_leaks(self.splits)
         self.notes = run_notes(config, self.family, self.cards, self.splits) + [
             str(each) for each in self._leaks
         ]
@@ -135,8 +139,8 @@ class SpeechExperiment(Experiment):
         data = self.splits[split]
         items = [
             item
-            for item, text in enumerate(data.transcripts)
-            if text or self.units.can_score(data.utterances[item])
+            for item in self._held_out(split)
+            if data.transcripts[item] or self.units.can_score(data.utterances[item])
         ]
         scored = [data.utterances[item] for item in items]
         references = {utterance.id: self.units.reference(utterance) for utterance in scored}
@@ -153,6 +157,7 @@ class SpeechExperiment(Experiment):
 
     def save(self, model: nn.Module, mappings: Mapping[str, nn.Module], folder: Path, role: Role) -> None:
         card = replace(self.cards[role], spectrum_shift=self._spectrum_shift if mappings else [])
+        card.training_audio = marks_of(self._learned_from(role), card.training_audio)
         if role == "source" or not self.config.merge_adapters:
             card = self.family.in_adapters(card)
         save_model(folder, self.family, card, model, mappings, self.lexicon)
@@ -182,12 +187,25 @@ class SpeechExperiment(Experiment):
         data = {name: split.describe() for name, split in self.splits.items()}
         leaked = {each.split: each.share for each in self._leaks}
         found = {"model": self._model_name(), "data": data, "notes": self.notes, "leaked": leaked}
+        found["left_out"] = {split: len(items) for split, items in self._copies.items()}
         if pair := _PAIRS.get(self.config.corpus):
             found["pair"] = " through ".join(filter(None, [pair, self.config.target_channel]))
         return found | ({"resampled": "utterances"} if self.config.corpus == "fsdd" else {})
 
     def learned(self, mappings: Mapping[str, nn.Module]) -> list[str]:
         return described(mappings["source_to_target"]) if "source_to_target" in mappings else []
+
+    def _held_out(self, split: str) -> list[int]:
+        """The items that are no copies of audio which trained or chose the model."""
+        copies = self._copies.get(split, frozenset())
+        return [item for item in range(len(self.splits[split].utterances)) if item not in copies]
+
+    def _learned_from(self, role: Role) -> list[Split]:
+        config = self.config
+        domains = set() if config.source_model else {"source"}
+        if role == "adapted":
+            domains |= {*config.method.needs(), *config.train_on}
+        return [self.splits[name] for domain in domains if (name := f"{domain}_train") in self.splits]
 
     def _model_name(self) -> str:
         family, config = self.family, self.config
@@ -220,9 +238,9 @@ class SpeechExperiment(Experiment):
         """What the model writes for each item. The processes share the work."""
         processes = self.workplace.processes
         mine = items[processes.rank :: processes.count]
-        written = self._preparation.decode(
-            Recogniser(self.family, self.cards[role], model), split, self.splits[split], mine
-        )
+        # The figures are those of the folder that is handed over, which holds no transcripts.
+        recogniser = Recogniser(self.family, self.cards[role].as_stored(), model)
+        written = self._preparation.decode(recogniser, split, self.splits[split], mine)
         found = dict(chain.from_iterable(processes.gather(list(zip(mine, written, strict=True)))))
         return [found[item] for item in items]
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from speechada.asr.card import Card
 from speechada.asr.families.family import Family
-from speechada.asr.long_recordings import ALIGNED
 from speechada.asr.schema import SpeechConfig
 from speechada.asr.split import Split
 from speechada.asr.transcripts import describe_symbols
@@ -36,13 +35,6 @@ def run_notes(
     if adapted.units.kind == "characters":
         texts = [each.words for split in splits.values() for each in split.utterances if each.words]
         notes += warnings(adapted.units.rule, texts, "text.keep=").values()
-    if aligned := [
-        name for name, split in held_out.items() if any(ALIGNED in u.attributes for u in split.utterances)
-    ]:
-        notes.append(
-            f"The clips of {' and '.join(aligned)} were cut from long recordings by the source model, "
-            "which left out what it could not match. Expect more errors on the whole recordings."
-        )
     if config.target_channel:
         notes.append(f"The target's channel is simulated ({config.target_channel}).")
     if config.source_channel:

@@ -38,7 +38,8 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
         )
     if not (data.target or data.untranscribed):
         raise InputError(f"Name the new speakers' recordings with --target or data.target: {_FORMS}.")
-    splits: Splits = {"target_train": [], **_read(config, lexicon)}
+    cutter = Cutter(config)
+    splits: Splits = {"target_train": [], **_read(config, lexicon, cutter)}
     speakers = {each.speaker for each in splits["target_train"] if _has_transcript(each)}
     known_speakers = not data.source and 0 < len(speakers) <= _FEW_SPEAKERS
     if data.source:
@@ -50,14 +51,14 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
     _check_apart(splits, data.shared_speakers or known_speakers)
     if data.source:
         warn_bandwidth(splits["source_train"], splits["target_train"] or splits["target_unlabelled"])
+    splits |= {name: cutter.in_full(part) for name, part in splits.items() if name.endswith(("dev", "test"))}
     return dict(sorted(splits.items()))
 
 
-def _read(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
+def _read(config: SpeechConfig, lexicon: Lexicon | None, cutter: Cutter) -> Splits:
     splits: Splits = {}
     errors: list[str] = []
     root = Path(config.data_folder) if config.data_folder else None
-    cutter = Cutter(config)
     for name, key in _KEYS.items():
         if path := getattr(config.data, key):
             where = getattr(config.data, f"{name.split('_')[0]}_where")

@@ -12,7 +12,7 @@ from speechada.asr.features import Features
 from speechada.asr.normalising import Normaliser
 from speechada.asr.units import Symbols
 from speechada.corpora.problems import counted
-from speechada.corpora.utterance import Utterance
+from speechada.corpora.utterance import Utterance, known_speakers
 
 
 @dataclass
@@ -40,11 +40,12 @@ class Split:
         return hashlib.sha256(json.dumps([self.features.digest, rows]).encode()).hexdigest()
 
     def describe(self) -> str:
-        speakers = len({each.speaker for each in self.utterances})
+        known = known_speakers(self.utterances)
+        speakers = counted(len(known), "speaker") if known else "speakers unknown"
         minutes = sum(each.duration for each in self.utterances) / 60
         labelled = sum(text is not None for text in self.transcripts)
         count = counted(len(self.utterances), "utterance")
-        return f"{count} ({labelled} transcribed), {counted(speakers, 'speaker')}, {minutes:.1f} min"
+        return f"{count} ({labelled} transcribed), {speakers}, {minutes:.1f} min"
 
 
 @dataclass

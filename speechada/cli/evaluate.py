@@ -30,10 +30,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from speechada.asr.evaluation import evaluate_model
-    from speechada.scoring.describe import describe, figures
     from speechada.scoring.details import write_details
 
-    score, units = evaluate_model(
+    found = evaluate_model(
         arguments.model,
         arguments.corpus,
         where=arguments.where,
@@ -51,6 +50,6 @@ def run(arguments: Namespace) -> None:
         hotwords=arguments.hotwords,
     )
     if arguments.details:
-        write_details(score, arguments.details)
-    shown = score, units.metric, units.convention, arguments.without_diacritics
-    print(json.dumps(figures(*shown)) if arguments.json else describe(*shown))
+        write_details(found.score, arguments.details)
+    bare = arguments.without_diacritics
+    print(json.dumps(found.figures(bare)) if arguments.json else found.describe(bare))

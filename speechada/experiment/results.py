@@ -72,7 +72,8 @@ def write_results(
         results["notes"] = [*results["notes"], count.format(sum(used.values()), *used.values())]
     for split, score in scores["after"].items():
         if "test" in split:
-            write_details(score, folder / "test" / ("" if split == "target_test" else split))
+            place = folder / "test" / ("" if split == "target_test" else split)
+            write_details(score, place, has_speakers=experiment.metric != "accuracy")
     write_text(folder / "test" / "predictions.json", json.dumps(_predictions(scores), ensure_ascii=False))
     for split, ids in shown_items(folder, results).items():
         if clips := experiment.clips(split, ids):

@@ -84,6 +84,14 @@ def test_a_killed_adapt_resumes_and_keeps_its_finished_candidate(here, repeat, c
     assert speechada.evaluate(here / "adapt_killed/model", here / "test.csv")["metric"] == "CER"
 
 
+def test_what_is_written_from_a_stored_head_has_no_transcripts(here):
+    assert "ba" in json.loads((here / "ctc_head/model.json").read_text())["text"]
+    settings = {"source_model": here / "ctc_head", "adapt.steps": 1, "adapt.validations": 1}
+    speechada.adapt(target=here / "target.csv", out=here / "again", settings=settings)
+    cards = [path.read_text() for path in (here / "again").rglob("model.json")]
+    assert cards and not any('"ba"' in card or str(here) in card for card in cards)
+
+
 def test_a_killed_adapt_that_had_no_dev_set_resumes_on_the_same_splits(repeat, caplog):
     results = repeat("adapt_killed_without_dev")
     assert "adapt: resuming after step 2 of 4" in caplog.text
