@@ -7,12 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
-from speechada.adapting.candidates import Situation, candidates
+from speechada.adapting.candidates import Situation, candidates, with_source
 from speechada.adapting.choices import Supervision, route_advice, starting_model
 from speechada.adapting.estimate import Pace, in_words, within
 from speechada.adapting.plan import Plan, read_plan, take_minutes, write_plan
 from speechada.adapting.publish import publish
-from speechada.adapting.verdict import best_loser, claim_for_source, compared, pick, verdict
+from speechada.adapting.verdict import SOURCE, best_loser, claim_for_source, compared, did_harm, pick, verdict
 from speechada.asr.data import chosen_lexicon, load_splits, reading_once
 from speechada.asr.families.registry import family_for
 from speechada.asr.schema import SpeechConfig
@@ -25,6 +25,7 @@ from speechada.experiment.results import read_results
 from speechada.experiment.stored_config import keep_former_defaults
 from speechada.files import remove
 from speechada.report.page import judged
+from speechada.report.systems import best_split
 from speechada.training.hardware import pick_device, set_up_hardware
 from speechada.training.processes import Processes, local_rank, process_group
 from speechada.training.run_folder import RunFolder
@@ -75,6 +76,9 @@ def adapt_corpora(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
             write_plan(folder, plan)
         _announce(runs, plan, supervision, hardware.describe())
         run_planned(runs)
+        if SOURCE not in plan.rows and did_harm(read_results(runs[0].folder), has_dev=False):
+            runs = _runs(with_source(plan.rows), overrides, folder)
+            run_planned(runs[-1:])
         folders = {run.row.name: run.folder for run in runs}
         results, loser = _results(runs, folders, supervision)
         if processes.writes:
@@ -153,7 +157,10 @@ def _results(
 ) -> tuple[dict[str, Any], str | None]:
     """And, if the source model is kept, the name of its best rival."""
     finished = {name: judged(folder, read_results(folder)) for name, folder in folders.items()}
-    kept = pick(finished, supervision.has_dev)
+    # Dev may have turned out to be nothing but copies of training clips.
+    has_dev = supervision.has_dev and "target_dev" in finished[runs[0].row.name]["after"]
+    picked = pick(finished, has_dev)
+    kept = SOURCE if did_harm(finished[picked], has_dev) else picked
     source = read_results(Path(str(runs[0].source.output_folder))) if runs[0].source else finished[kept]
     spent = {
         clock: {
@@ -162,17 +169,20 @@ def _results(
         }
         for clock in ("seconds", "cpu_seconds")
     }
-    loser = best_loser(finished, kept)
+    loser, claim = best_loser(finished, kept, has_dev), finished[kept]["claim"]
+    if loser:
+        claim = claim_for_source(loser, folders[loser], finished[loser], supervision.transcribed > 0)
+    selected_by = "target_dev" if has_dev else finished[kept]["selected_by"]
     results = {
         **finished[kept],
         **spent,
-        "selected_by": "target_dev" if supervision.has_dev else finished[kept]["selected_by"],
+        "selected_by": selected_by if kept == picked else best_split("target", finished[kept]["after"]),
         "candidate": kept,
         "learned": finished[runs[0].row.name].get("learned", []),
         "supervision": supervision.kind,
         "candidates": {name: each["after"].get("target_dev") for name, each in finished.items()},
-        "verdict": verdict(finished, kept, supervision.has_dev),
+        "verdict": verdict(finished, picked, kept, has_dev),
         "compared": compared(folders, finished),
-        "claim": claim_for_source(loser, finished[loser]) if loser else finished[kept]["claim"],
+        "claim": claim,
     }
     return results, loser

@@ -25,6 +25,7 @@ from speechada.scoring.errors import score
 logger = logging.getLogger(__name__)
 
 _USUAL_MINUTES = 40.0
+_OF_TRAINING = ("method", "model.head", "decoding.")
 _PROBED = 12
 _UNFAMILIAR_CER = 45.0
 """Well above whisper-base's on children's accented English, and below its CER on Mboshi."""
@@ -55,6 +56,13 @@ def candidates(situation: Situation) -> Rows:
     if config.pretrained:
         rows = {name: row | {"merge_adapters": False} for name, row in rows.items()}
     return rows if situation.supervision.has_dev else dict([next(iter(rows.items()))])
+
+
+def with_source(rows: Rows) -> Rows:
+    """The source model, scored as the first candidate is, where the plan has no run of it."""
+    first = next(iter(rows.values()))
+    shared = {key: value for key, value in first.items() if not key.startswith(_OF_TRAINING)}
+    return {**rows, SOURCE: shared | {"method": SOURCE}}
 
 
 def _for_two_corpora(situation: Situation) -> Rows:

@@ -1,5 +1,6 @@
 """Making the chosen candidate's run the run folder itself."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Any
 
 import torch
 
+from speechada.asr.card import write_card
 from speechada.asr.families.registry import open_model, read_any_card
 from speechada.asr.model_folder import load_generator, load_lexicon, save_model
 from speechada.files import atomic, remove, write_json
 from speechada.report.page import write_run_report
 from speechada.training.hardware import Hardware
+from speechada.training.run_folder import RunFolder
 
 _COPIED = ("config.yaml", "metrics.jsonl", "checkpoints", "source_model", "test")
 
@@ -20,14 +23,28 @@ def publish(
     folder: Path, winner: Path, mapper: Path, results: dict[str, Any], loser: tuple[str, Path] | None
 ) -> None:
     """`mapper` is the run whose generators the model keeps, so that `convert` works whoever won."""
+    if _is_published(folder, results):
+        return
     # results.json marks a finished run, so it goes first and comes back last.
     remove(folder / "results.json")
     for origin in [*(winner / name for name in _COPIED), mapper / "illustrations"]:
         if origin.exists():
             _copy(origin, folder)
+    # Its base is named from the folder that it lies in, and an earlier release's has transcripts.
+    write_card(read_any_card(winner / "source_model"), folder / "source_model")
     _save_with_generators(folder / "model", winner / "model", mapper / "model")
     write_run_report(folder, results, loser)
+    RunFolder(folder).record_outputs()
     write_json(folder / "results.json", results)
+
+
+def _is_published(folder: Path, results: dict[str, Any]) -> bool:
+    """Then nothing is written, and a file that the user has edited since stays as they left it."""
+    try:
+        stored = json.loads((folder / "results.json").read_text(encoding="utf-8"))
+    except (FileNotFoundError, ValueError):
+        return False
+    return stored == results and (folder / "outputs.json").is_file() and not RunFolder(folder).lost_outputs()
 
 
 def _copy(origin: Path, folder: Path) -> None:

@@ -40,6 +40,8 @@ COMMANDS = {
 _SKIP_BAD = ("--skip-bad", "skip_bad=true")
 """Every command takes both spellings, so that the advice in a message works wherever it is given."""
 _FIRST_PROCESS_SECONDS = 20
+_PROGRESS = ("speechada.training.trainer", "speechada.experiment.stage")
+"""The loggers whose lines are about one stage of one run, and may well be the same in the next."""
 
 
 def main(
@@ -130,15 +132,26 @@ class _Version(argparse.Action):
 
 
 class _Stderr(logging.Handler):
-    """Looks `sys.stderr` up for each line, because a progress bar replaces it while it is shown."""
+    """Looks `sys.stderr` up for each line, because a progress bar replaces it while it is shown.
+
+    The runs of one command share their data, and each would repeat the notes on them: those are said once.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + printable(record.getMessage()), file=sys.stderr)
+        line = prefix + printable(record.getMessage())
+        if line not in self._said:
+            print(line, file=sys.stderr)
+        if record.name not in _PROGRESS:
+            self._said.add(line)
 
 
 def _log_to_stderr() -> None:
     logger = logging.getLogger("speechada")
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)  # Under torchrun.
-    if not any(isinstance(handler, _Stderr) for handler in logger.handlers):
-        logger.addHandler(_Stderr())
+    logger.handlers = [handler for handler in logger.handlers if not isinstance(handler, _Stderr)]
+    logger.addHandler(_Stderr())

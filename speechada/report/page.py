@@ -1,5 +1,6 @@
 """`report.html`, for a run and for a comparison: one file that needs no network and runs no script."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
@@ -14,15 +15,28 @@ from speechada.report.clips import MAX_SECONDS, read_clips
 from speechada.report.curves import comparison_charts, run_charts, sweep_charts
 from speechada.report.media import gallery
 from speechada.report.systems import Metric, System, best_split, read_predictions, scored, shared_items
-from speechada.report.verdict import comparison_verdict, outcome, ranked, run_verdict
+from speechada.report.verdict import comparison_verdict, outcome, ranked, run_verdict, set_against
+from speechada.text.printing import printable
 
 _SOURCE_MODEL = "source model"
 _NAME_LENGTH = 80
+_FOLDERS = re.compile(r"(?<![^\s='\"\[,])(/|[A-Za-z]:[\\/]|\\\\)(.*[\\/](?=[^'\"]))?")
+"""An absolute path up to its last name."""
+_SHELL_WORD = re.compile(r"(?:'[^']*'|\S)+")
 
 
 def judged(folder: Path, results: Mapping[str, Any]) -> dict[str, Any]:
     """`results`, with the verdict on the predictions in `folder` as its `claim`."""
     return {**results, "claim": asdict(run_verdict(*_systems(folder, results, "adapted"), results))}
+
+
+def rejected_figures(name: str, folder: Path, results: Mapping[str, Any]) -> list[str]:
+    """Sentences that set the run in `folder`, which was not kept, against the source model."""
+    return set_against(*_systems(folder, results, _not_kept(name)), Metric.of(results))
+
+
+def _not_kept(name: str) -> str:
+    return f"{name} (not kept)"
 
 
 def shown_items(folder: Path, results: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -42,7 +56,8 @@ def write_run_report(folder: Path, results: Mapping[str, Any], loser: tuple[str,
 
     Where the source model was kept, `loser` is the name and the folder of the run to set beside it.
     """
-    metric, (label, shown) = Metric(results["metric"]), loser or ("adapted", folder)
+    metric = Metric.of(results)
+    label, shown = (_not_kept(loser[0]), loser[1]) if loser else ("adapted", folder)
     before, after = _systems(shown, results, label)
     _write(
         folder,
@@ -55,6 +70,7 @@ def write_run_report(folder: Path, results: Mapping[str, Any], loser: tuple[str,
         charts=run_charts(shown, results),
         gallery=gallery(folder),
         illustrated=None,
+        rejected=label if loser else None,
         focus=label if loser else "the adapted model",
         **_breakdown([before, after], after, metric, shown),
     )
@@ -62,7 +78,7 @@ def write_run_report(folder: Path, results: Mapping[str, Any], loser: tuple[str,
 
 def write_comparison_report(folder: Path, comparison: Mapping[str, Any]) -> dict[str, Any]:
     """Write the report of `comparison` and the files of its runs, and return its verdict as a `claim`."""
-    metric, rows = Metric(comparison["metric"]), comparison["rows"]
+    metric, rows = Metric.of(comparison), comparison["rows"]
     # Different pairs of domains cannot be ranked, so all but the table and the sweeps is of the first.
     alike = [row for row in rows if row.get("pair") == rows[0].get("pair")]
     if len(alike) < len(rows):
@@ -141,11 +157,12 @@ def _breakdown(systems: Sequence[System], focus: System, metric: Metric, run: Pa
 
 def _write(folder: Path, template: str, record: Mapping[str, Any], **parts: Any) -> None:
     common = {
-        "metric": Metric(record["metric"]),
+        "metric": Metric.of(record),
         "given": record.get("verdict", []),
         "notes": record.get("notes", []),
     }
-    write_text(folder / "report.html", _environment().get_template(template).render(common | parts))
+    page = _environment().get_template(template).render(common | parts)
+    write_text(folder / "report.html", printable(page))
 
 
 @cache
@@ -158,8 +175,18 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"short": _short, "duration": _duration}
+    environment.filters |= {"without_folders": _without_folders, "command": _command}
     environment.globals |= {"outcome": outcome, "clip_seconds": MAX_SECONDS}
     return environment
+
+
+def _without_folders(text: str) -> str:
+    """A report is passed on, so it does not say where things lie on this machine."""
+    return _FOLDERS.sub("…/", text)
+
+
+def _command(typed: str) -> str:
+    return _SHELL_WORD.sub(lambda word: _without_folders(word[0]), typed)
 
 
 def _short(text: str) -> str:

@@ -23,6 +23,14 @@ class System:
 @dataclass(frozen=True)
 class Metric:
     name: str
+    has_speakers: bool = True
+    """False where recordings or their folders stand in for speakers who have no names."""
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> "Metric":
+        """Of a run's results, or of a comparison."""
+        data = record.get("runs", [record])[0].get("data", {})
+        return cls(record["metric"], "speakers unknown" not in data.get(best_split("target", data), ""))
 
     @property
     def higher_is_better(self) -> bool:
@@ -35,7 +43,9 @@ class Metric:
     @property
     def group(self) -> str:
         """What the items' `speaker` is called."""
-        return "item" if self.name == "accuracy" else "speaker"
+        if self.name == "accuracy":
+            return "item"
+        return "speaker" if self.has_speakers else "session"
 
     @property
     def separator(self) -> str:

@@ -54,8 +54,13 @@ class _Difference:
         way = f"{abs(self.own - self.other):.2f} points {'better' if self.ahead else 'worse'}"
         if not self.interval:
             return f"{'no difference' if self.equal else way} (one {self.unit} gives no interval)"
-        _, low, high = self.interval
-        spread = f"95% interval of the difference {low:+.2f} to {high:+.2f}, over {self.drawn:,} {self.unit}s"
+        low, high = sorted(map(self.metric.gain, (self.interval.low, self.interval.high)))
+        span = {
+            "better": f"{low:.2f} to {high:.2f} better",
+            "worse": f"{-high:.2f} to {-low:.2f} worse",
+            "unclear": f"{abs(low):.2f} worse to {abs(high):.2f} better",
+        }[self.outcome]
+        spread = f"95% interval {span}, over {self.drawn:,} {self.unit}s"
         if self.outcome != "unclear":
             return f"{way} ({spread})"
         return f"{'level,' if self.equal else f'{way}, but'} not shown to differ ({spread})"
@@ -74,9 +79,9 @@ def outcome(interval: Mapping[str, float] | None, metric: Metric) -> Outcome:
 
 
 def run_verdict(before: System, after: System, results: Mapping[str, Any]) -> Verdict:
-    metric, selected_by = Metric(results["metric"]), results["selected_by"]
+    metric, selected_by = Metric.of(results), results["selected_by"]
     source = _source_change(before, after, metric)
-    on_source = _on_source(source)
+    on_source = _on_source(source, results)
     if not (split := best_split("target", after.scores)):
         return _unmeasured(on_source)
     change = _difference(after, before, split, metric)
@@ -92,7 +97,7 @@ def run_verdict(before: System, after: System, results: Mapping[str, Any]) -> Ve
     else:
         how = "better" if change.ahead else "worse"
         headline = f"The adapted model did {how} on the one {change.unit} that was scored."
-    sentences = [f"On {split}, {_went(change)}.", on_source, *_chosen_on(split, [selected_by])]
+    sentences = [f"On {split}, {_went(change)}.", *on_source, *_chosen_on(split, [selected_by])]
     sentences += change.caveats()
     return _withheld(change, [results], sentences) or Verdict(change.outcome, headline, sentences)
 
@@ -102,9 +107,21 @@ def change_in_words(after: System, before: System, split: str, metric: Metric) -
     return _difference(after, before, split, metric).words()
 
 
+def set_against(before: System, rival: System, metric: Metric) -> list[str]:
+    """A sentence for each split, which says whose each figure is."""
+    changes = (_difference(rival, before, split, metric) for split in rival.scores)
+    return [
+        f"On {change.split}, the source model has {metric.name} {change.other:.2f}% and {rival.label} has "
+        f"{change.own:.2f}%: {change.words()}."
+        for change in changes
+    ]
+
+
 def _withheld(change: _Difference, runs: Sequence[Mapping[str, Any]], sentences: list[str]) -> Verdict | None:
     """The verdict on a figure that cannot bear a claim, whatever its interval."""
-    if any(run.get("leaked", {}).get(change.split, 0) >= _LEAKED_SHARE for run in runs):
+    # Earlier releases scored the copies, and a run that leaves them out says so.
+    scored_copies = (run.get("leaked", {}) for run in runs if "left_out" not in run)
+    if any(shares.get(change.split, 0) >= _LEAKED_SHARE for shares in scored_copies):
         return Verdict(
             "unclear", f"No gain is claimed: {change.split} has copies of audio that the run used.", sentences
         )
@@ -123,7 +140,7 @@ def _withheld(change: _Difference, runs: Sequence[Mapping[str, Any]], sentences:
 
 def ranked(comparison: Mapping[str, Any]) -> list[Row]:
     """The rows, best first. A ceiling is no contender."""
-    split, metric = comparison["judged_on"], Metric(comparison["metric"])
+    split, metric = comparison["judged_on"], Metric.of(comparison)
     rows = [row for row in comparison["rows"] if not row.get("ceiling")] or comparison["rows"]
     return sorted(rows, key=lambda row: -metric.gain(row["after"][split]) if split else 0)
 
@@ -132,9 +149,11 @@ def comparison_verdict(
     comparison: Mapping[str, Any], before: System, systems: Mapping[str, System]
 ) -> Verdict:
     """`before` is the source model of the best row, and `systems` are the rows by name."""
-    metric, split, rows = Metric(comparison["metric"]), comparison["judged_on"], ranked(comparison)
+    metric, split, rows = Metric.of(comparison), comparison["judged_on"], ranked(comparison)
     best = systems[rows[0]["name"]]
-    on_source = _on_source(_source_change(before, best, metric), f"with {best.label}, ")
+    on_source = _on_source(
+        _source_change(before, best, metric), comparison["runs"][0], f"with {best.label}, "
+    )
     if not split:
         return _unmeasured(on_source)
     change = _difference(best, before, split, metric)
@@ -149,7 +168,7 @@ def comparison_verdict(
             f"On {split}, {own.label}{picked} has {metric.name} {lead.own:.2f}% and the best baseline{fair}, "
             f"{other.label}, {lead.other:.2f}%: {lead.words()}."
         )
-    sentences += [f"From the source model to {best.label}, on {split}, {_went(change)}.", on_source]
+    sentences += [f"From the source model to {best.label}, on {split}, {_went(change)}.", *on_source]
     sentences += _chosen_on(split, [run["selected_by"] for run in comparison["runs"]]) + change.caveats()
     if withheld := _withheld(change, comparison["runs"], sentences):
         return withheld
@@ -186,9 +205,9 @@ def _contest_headline(own: str, baseline: str, lead: _Difference) -> str:
     return f"{first} is ahead of {second}, but they are not shown to differ."
 
 
-def _unmeasured(on_source: str) -> Verdict:
+def _unmeasured(on_source: list[str]) -> Verdict:
     why = "No target dev or test set has transcripts or labels. Give one to learn if adaptation helped."
-    return Verdict("unclear", "The gain on the target is unmeasured.", [why, on_source])
+    return Verdict("unclear", "The gain on the target is unmeasured.", [why, *on_source])
 
 
 def _source_change(before: System, after: System, metric: Metric) -> _Difference | None:
@@ -196,10 +215,11 @@ def _source_change(before: System, after: System, metric: Metric) -> _Difference
     return _difference(after, before, split, metric) if split else None
 
 
-def _on_source(change: _Difference | None, who: str = "") -> str:
-    if not change:
-        return "The effect on the source is unmeasured: it has no dev or test set."
-    return f"On {change.split}, {who}{_went(change)}."
+def _on_source(change: _Difference | None, results: Mapping[str, Any], who: str = "") -> list[str]:
+    if change:
+        return [f"On {change.split}, {who}{_went(change)}."]
+    has_source = "source_train" in results.get("data", {})
+    return ["The effect on the source is unmeasured: it has no dev or test set."] if has_source else []
 
 
 def _chosen_on(split: str, selected_by: Sequence[str]) -> list[str]:

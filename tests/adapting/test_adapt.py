@@ -10,6 +10,8 @@ from speechada.corpora.manifest import write_manifest
 from speechada.report.summary import summarise_run
 from tests import tiny
 from tests.corpora.corpus_forms import write_form
+from tests.report.test_page import Page
+from tests.tiny_whisper import manifest
 
 
 def corpora(folder, splits, change=lambda number, utterance: utterance):
@@ -50,7 +52,19 @@ def test_the_command_says_its_plan_and_hands_back_the_best_on_dev(tiny_splits, t
     winner = tiny.weights_of(tmp_path / "run/runs" / results["method"] / "seed_0/model")
     assert tiny.weights_of(tmp_path / "run/model")["model.safetensors"] == winner["model.safetensors"]
     assert speechada.convert(tmp_path / "run/model", tiny_splits["source_test"][0].audio, tmp_path / "mapped")
-    assert cli(*words)[:2] == (0, printed)
+    assert progress.count("Scoring: ") <= 1 and progress.count("target_train: ") == 1
+
+    run = tmp_path / "run"
+    theirs = [run / name for name in ("model/README.md", "model/.git/HEAD", "model/onnx/a", "test/notes.txt")]
+    for path in theirs:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    edited = (run / "model/model.json").read_text() + "\n"
+    (run / "model/model.json").write_text(edited)
+    assert cli(*words)[:2] == (0, printed) and (run / "model/model.json").read_text() == edited
+    (run / "model/model.safetensors").unlink()
+    assert cli(*words)[:2] == (0, printed) and (run / "model/model.safetensors").exists()
+    assert all(path.read_text() == "mine" for path in theirs)
 
 
 def test_a_changed_setting_is_the_only_difference_shown(tiny_splits, tmp_path):
@@ -74,6 +88,27 @@ def test_training_that_ruins_the_model_hands_back_the_source_model(tiny_splits, 
         assert all(name in shown and f"{rate:.2f}" in shown for name, rate in losers.items())
     kept = tiny.weights_of(tmp_path / "run/model")["model.safetensors"]
     assert kept == tiny.weights_of(given)["model.safetensors"]
+    page = Page(tmp_path / "run")
+    assert all("(not kept)" in page[part] for part in ("verdict", "transcripts", "speakers", "curves"))
+    assert f"the source model has PER {losers['source_only']:.2f}%" in page["verdict"]
+    assert "Next, " in page["verdict"]
+
+
+def test_with_no_dev_set_a_model_that_is_worse_on_test_is_not_handed_back(tiny_splits, trained_run, tmp_path):
+    source, _ = corpora(tmp_path, tiny_splits)
+    given, run = trained_run[0] / "source_model", tmp_path / "run"
+    results = speechada.adapt(
+        source,
+        manifest(tmp_path / "heard.csv", map(untranscribed, tiny_splits["target_train"])),
+        run,
+        target_test=manifest(tmp_path / "test.csv", tiny_splits["target_test"]),
+        settings={"source_model": given, "adapt.steps": 3, "adapt.lr": 3, "adapt.validations": 1},
+    )
+    assert (results["candidate"], results["selected_by"]) == ("source_only", "target_test")
+    assert (
+        results["after"] == results["before"] and "target_test that made this choice" in results["verdict"][0]
+    )
+    assert tiny.weights_of(run / "model")["model.safetensors"] == tiny.weights_of(given)["model.safetensors"]
 
 
 @pytest.mark.parametrize(

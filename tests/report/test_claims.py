@@ -11,6 +11,7 @@ import speechada
 from speechada.corpora.manifest import write_manifest
 from speechada.report.page import judged
 from speechada.report.summary import summarise_run
+from speechada.report.systems import read_predictions
 from tests import tiny
 from tests.report.test_page import Page, finish, items
 
@@ -34,17 +35,32 @@ def own(tiny_splits, trained_run, tmp_path):
     return run
 
 
-def test_copies_of_training_audio_under_other_names_get_no_claim(own, tiny_splits, tmp_path):
-    train = tiny_splits["target_train"]
-    copied = [
-        replace(
-            each, id=f"c{n}", speaker=f"new{n % 2}", audio=shutil.copy(each.audio, tmp_path / f"c{n}.wav")
-        )
-        for n, each in enumerate(train[:3])
+def copies(utterances, folder):
+    return [
+        replace(each, id=f"c{n}", speaker=f"new{n % 2}", audio=shutil.copy(each.audio, folder / f"c{n}.wav"))
+        for n, each in enumerate(utterances)
     ]
-    results, places = own(target=train, target_dev=tiny_splits["target_dev"], target_test=copied)
-    assert results["leaked"] == {"target_test": 1}
-    assert all("No gain is claimed" in each and f"c0 is {train[0].id}" in each for each in places)
+
+
+def test_copies_of_training_audio_under_other_names_are_not_scored(own, tiny_splits, tmp_path):
+    train, test = tiny_splits["target_train"], tiny_splits["target_test"]
+    copied = copies([*train[:2], tiny_splits["source_train"][0]], tmp_path)
+    results, places = own(target=train, target_dev=tiny_splits["target_dev"], target_test=[*copied, *test])
+    assert results["left_out"] == {"target_test": 3}
+    assert all("leave out 3" in each and f"c0 is {train[0].id}" in each for each in places)
+    assert {item["id"] for item in read_predictions(tmp_path / "run")["target_test"]} == {u.id for u in test}
+    assert "has copies" not in places[0]
+
+
+def test_a_split_of_nothing_but_copies_has_no_figure(own, tiny_splits, tmp_path):
+    train = tiny_splits["target_train"]
+    results, _ = own(target=train, target_dev=tiny_splits["target_dev"], target_test=copies(train, tmp_path))
+    assert list(results["after"]) == ["target_dev"] and results["leaked"] == {"target_test": 1}
+
+
+def test_a_stored_run_that_scored_its_copies_gets_no_claim(tmp_path):
+    results = finish(tmp_path, "WER", {"leaked": {"target_test": 0.5}}, target_test=items([5] * 6, [1] * 6))
+    assert judged(tmp_path, results)["claim"]["headline"].startswith("No gain is claimed")
 
 
 def test_a_speaker_in_another_letter_case_is_named_and_one_speaker_has_no_interval(own, tiny_splits):

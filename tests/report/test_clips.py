@@ -98,7 +98,9 @@ def test_adapt_plays_the_test_audio_and_still_does_when_it_has_moved(tmp_path, m
     monkeypatch.setattr(sys, "argv", ["speechada", *map(str, words)])
     assert cli(*words)[0] == 0
     page = Page(run)
-    assert re.match(rf"model resnet_bigru .* command speechada adapt --source {source} ", page["origin"])
+    assert re.match(
+        rf"model resnet_bigru .* command speechada adapt --source …/{source.name} ", page["origin"]
+    )
     audio = {each.id: each.audio for part in splits.values() for each in part}
     assert len(played(page)) == page["transcripts"].count(" reference ") > 1
     for name, content in played(page).items():

@@ -98,15 +98,17 @@ def log(folder, records):
     ("before", "after", "headline", "detail"),
     [
         # Where every speaker changes alike, so does every resample.
+        ([5, 6], [2, 3], "Adaptation helped.", "30.00 points better (95% interval 30.00 to 30.00 better"),
+        ([5, 6], [1, 4], "Adaptation helped.", "30.00 points better (95% interval 20.00 to 40.00 better"),
         (
+            [1, 4],
             [5, 6],
-            [2, 3],
-            "Adaptation helped.",
-            "30.00 points better (95% interval of the difference -30.00 to",
+            "Adaptation made the model",
+            "30.00 points worse (95% interval 20.00 to 40.00 worse",
         ),
         ([2, 3], [5, 6], "Adaptation made the model worse", "from 25.00% to 55.00%: 30.00 points worse"),
         # Of two speakers, each is drawn twice in a quarter of the resamples.
-        ([5, 5], [1, 6], "The adapted model is not shown to differ", "-40.00 to +10.00, over 2 speakers"),
+        ([5, 5], [1, 6], "The adapted model is not shown to differ", "10.00 worse to 40.00 better, over 2"),
         ([5, 4], [5, 4], "The adapted model is not shown to differ", "level, not shown to differ"),
         ([5], [1], "The adapted model did better on the one speaker", "one speaker gives no interval"),
     ],
@@ -116,7 +118,35 @@ def test_the_verdict_claims_what_the_interval_shows(tmp_path, before, after, hea
     assert next(iter(page.texts)) == "verdict"
     assert page["verdict"].startswith(headline)
     assert detail in page["verdict"]
-    assert "The effect on the source is unmeasured" in page["verdict"]
+
+
+@pytest.mark.parametrize("split", ["source_train", "target_train"])
+def test_only_a_run_with_a_source_calls_the_effect_on_it_unmeasured(split, tmp_path):
+    page = run_page(tmp_path, "WER", {"data": {split: "9 utterances"}}, target_test=items([5], [1]))
+    assert ("The effect on the source is unmeasured" in page["verdict"]) == (split == "source_train")
+
+
+def test_stand_ins_for_unknown_speakers_are_not_counted_as_speakers(tmp_path):
+    data = {"target_test": "2 utterances (2 transcribed), speakers unknown, 0.1 min"}
+    page = run_page(tmp_path, "WER", {"data": data}, target_test=items([5, 6], [1, 4]))
+    assert "over 2 sessions" in page["verdict"] and "per session" in page["speakers"]
+
+
+def test_the_page_has_no_escape_byte_and_no_absolute_path(tmp_path):
+    some = [
+        item | {"speaker": f"\x1b[32m{item['speaker']}", "reference": ["\x9b2J"]}
+        for item in items([1, 1], [1, 1])
+    ]
+    command = (
+        r"speechada adapt --target '/home/ann lee/my kids' --out a/run lexicon=/home/ann/x.txt 'C:\ann\y'"
+    )
+    extra = {"model": "resnet_bigru from /home/ann lee/base", "command": command, "notes": ["\x1b[0m"]}
+    page = run_page(tmp_path, "WER", extra, target_test=some)
+    assert not {"\x1b", "\x9b"} & set(page.html) and "\\x1b[0m" in page["verdict"]
+    assert page["origin"] == (
+        "model resnet_bigru from …/base "
+        "command speechada adapt --target '…/my kids' --out a/run lexicon=…/x.txt '…/y'"
+    )
 
 
 def test_a_cost_on_the_source_and_a_figure_from_dev_are_admitted(tmp_path):
@@ -148,7 +178,8 @@ def test_accuracy_is_better_when_higher(tmp_path):
     ]
     page = run_page(tmp_path, "accuracy", target_test=digits)
     assert re.match(
-        r"Adaptation helped.*50.00% to 100.00%: 50.00 points better.* \+.* \+.*40 items", page["verdict"]
+        r"Adaptation helped.*50.00% to 100.00%: 50.00 points better.* to \S+ better, over 40 items",
+        page["verdict"],
     )
     assert "7 → 1 20 0 -20" in page["confusions"]
     assert not {"speakers", "transcripts"} & page.texts.keys()
