@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-# No test may reach a model hub.
+# No test may reach a model hub, but through `real_weights`.
 os.environ["HF_HUB_OFFLINE"] = "1"
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -38,6 +38,22 @@ def real_corpus():
         if not root or not (Path(root) / name).is_dir():
             pytest.skip(f"needs the real corpus in $SPEECHADA_DATA/{name}")
         return Path(root) / name
+
+    return find
+
+
+@pytest.fixture
+def real_weights():
+    """Find a model of the Hub as a folder, or skip the test. A process of its own may download it."""
+
+    def find(name):
+        files = ["*.json", "*.txt", "model.safetensors"]
+        code = f"import huggingface_hub as h; print(h.snapshot_download({name!r}, allow_patterns={files}))"
+        online = os.environ | {"HF_HUB_OFFLINE": "0"}
+        done = subprocess.run([sys.executable, "-c", code], env=online, capture_output=True, text=True)
+        if done.returncode:
+            pytest.skip(f"needs the weights of {name}")
+        return Path(done.stdout.splitlines()[-1])
 
     return find
 

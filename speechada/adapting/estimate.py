@@ -5,12 +5,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import mean
+from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from speechada.adapting.candidates import Situation
 from speechada.adapting.plan import Rows
+from speechada.asr.families.family import Family
+from speechada.asr.families.whisper.lessons import MOST_GUESSED
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.comparison.plan import Planned
 from speechada.experiment.schema import RunConfig
@@ -22,6 +26,8 @@ _BATCH = 4
 _FEWEST_STEPS = 10
 _MARGIN = 0.9
 """The share of a budget that is planned, since the estimate is rough."""
+_TRAINING_SHARE = 2 / 3
+"""Of a budget, the least that training may take. A large test set must not cost the model its steps."""
 _SMALL_OVERHEAD = 1.4
 """Beside a small network's passes, the optimiser and the augmentation take much of a step."""
 _COSTS = {False: (1.3, 0.7, 0.7), True: (1.55, 0.8, 1.05)}
@@ -33,6 +39,8 @@ class Pace:
     situation: Situation
     bare: float
     """The seconds of a pass, forward and backward, for a clip of the mean length."""
+    whole_window: float = 0.0
+    """What the source model needs besides for each clip that it decodes, if it must hear all 30 s."""
 
     @classmethod
     def of(cls, situation: Situation, processes: int) -> "Pace":
@@ -51,7 +59,7 @@ class Pace:
             loss.backward()
             loss.item()  # Waits for a GPU.
             times.append(time.perf_counter() - started)
-        return cls(situation, min(times) / _BATCH / processes)
+        return cls(situation, min(times) / _BATCH / processes, _whole_window(family, network) / processes)
 
     def seconds(self, runs: Sequence[Planned]) -> tuple[float, float]:
         """Of training, which grows with the steps, and of scoring, which does not."""
@@ -68,7 +76,10 @@ class Pace:
             styled = self.situation.supervision.transcribed + len(splits.get("source_train", []))
             scoring += (searched + styled * (decoder and config.model.style == "auto")) * _COSTS[decoder][2]
         overhead = 1.0 if self.situation.family.pretrained else _SMALL_OVERHEAD
-        return self.bare * training * overhead, self.bare * scoring
+        guessed = (
+            0 if self.situation.supervision.transcribed else min(MOST_GUESSED, len(splits["target_train"]))
+        )
+        return self.bare * training * overhead, self.bare * scoring + self.whole_window * (held_out + guessed)
 
     def _step(self, config: RunConfig, training: float, guessing: float) -> float:
         schedule, method, supervision = config.adapt, config.method, self.situation.supervision
@@ -89,16 +100,28 @@ class Pace:
         return heard * training + guessed * guessing * (2 if getattr(method, "stability", 0) else 1)
 
 
+@torch.no_grad()
+def _whole_window(family: Family[Any], network: nn.Module) -> float:
+    if family.roughly(family.card) == family.card or family.card.has_alphabet:
+        return 0.0
+    features = family.features(np.zeros(round(family.longest_seconds * SAMPLE_RATE), np.float32))
+    inputs = features[None].float().to(family.hardware.device)
+    times = []
+    for _ in range(2):
+        started = time.perf_counter()
+        with family.hardware.autocast():
+            network(inputs, torch.tensor([features.shape[-1]])).features.sum().item()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
 def within(seconds: float, rows: Rows, runs: Sequence[Planned], pace: Pace) -> Rows:
     """`rows`, with their steps cut in proportion if they would take longer than this."""
     training, scoring = pace.seconds(runs)
-    if not training or (share := (_MARGIN * seconds - scoring) / training) >= 1:
+    allowed = max(_MARGIN * seconds - scoring, _TRAINING_SHARE * seconds)
+    if not training or (share := allowed / training) >= 1:
         return rows
-    if share <= 0:
-        logger.warning(
-            "Scoring the held-out speech alone takes about %s. Give more minutes.", in_words(scoring)
-        )
-    elif "adapt.steps" not in pace.situation.overrides:
+    if "adapt.steps" not in pace.situation.overrides:
         logger.info("To keep to the minutes, the schedule is %.0f%% of the usual one.", 100 * share)
     return {
         name: {

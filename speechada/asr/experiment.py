@@ -127,9 +127,10 @@ class SpeechExperiment(Experiment):
     def lessons(self, domain: Domain, role: Role) -> Dataset:
         name = f"{domain}_train"
 
-        def guess(items: Sequence[int]) -> list[str]:
-            model = self.family.load(self.cards["source"]).to(self.workplace.hardware.device)
-            return [self.units.text(symbols) for symbols in self._written(model, name, items, "source")]
+        def guess(items: Sequence[int], rough: bool = False) -> list[str]:
+            card = self.family.roughly(self.cards["source"]) if rough else self.cards["source"]
+            model = self.family.load(card).to(self.workplace.hardware.device)
+            return [self.units.text(symbols) for symbols in self._written(model, name, items, card)]
 
         return self.family.lessons(
             self.cards[role], self.splits[name], self.training_set(domain, role), guess
@@ -144,7 +145,7 @@ class SpeechExperiment(Experiment):
         ]
         scored = [data.utterances[item] for item in items]
         references = {utterance.id: self.units.reference(utterance) for utterance in scored}
-        hypotheses = map(self.units.scored, self._written(model, split, items, role), scored)
+        hypotheses = map(self.units.scored, self._written(model, split, items, self.cards[role]), scored)
         speakers = {utterance.id: utterance.speaker for utterance in scored}
         return score(references, dict(zip(references, hypotheses, strict=True)), speakers)
 
@@ -234,12 +235,12 @@ class SpeechExperiment(Experiment):
             except AudioError as error:
                 logger.warning("The report cannot play %s: %s", utterance.id, error)
 
-    def _written(self, model: nn.Module, split: str, items: Sequence[int], role: Role) -> list[list[str]]:
+    def _written(self, model: nn.Module, split: str, items: Sequence[int], card: Card) -> list[list[str]]:
         """What the model writes for each item. The processes share the work."""
         processes = self.workplace.processes
         mine = items[processes.rank :: processes.count]
         # The figures are those of the folder that is handed over, which holds no transcripts.
-        recogniser = Recogniser(self.family, self.cards[role].as_stored(), model)
+        recogniser = Recogniser(self.family, card.as_stored(), model)
         written = self._preparation.decode(recogniser, split, self.splits[split], mine)
         found = dict(chain.from_iterable(processes.gather(list(zip(mine, written, strict=True)))))
         return [found[item] for item in items]

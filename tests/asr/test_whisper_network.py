@@ -41,7 +41,6 @@ def clips(tiny_splits):
 @pytest.fixture
 def whole_window(monkeypatch):
     monkeypatch.setattr(whisper_network, "_SAMPLED", 1500)
-    monkeypatch.setattr(whisper_network, "_SAMPLED_IN_SEARCH", 1500)
 
 
 def opened(folder, trained=False):
@@ -86,7 +85,7 @@ def test_with_every_position_kept_the_loss_is_that_of_the_merged_model_in_transf
 
 @pytest.mark.parametrize("form", FORMS)
 def test_greedy_search_writes_what_generate_does_from_the_folders_own_settings(
-    form, folders, clips, whole_window, tmp_path
+    form, folders, clips, tmp_path
 ):
     family, network = opened(folders[form], trained=True)
     family.card.decoding.beam = 1
@@ -113,14 +112,13 @@ def test_a_few_weighted_positions_stand_for_the_padding_whatever_else_is_in_the_
     assert weights.sum(-1).flatten().tolist() == pytest.approx([1500] * 4)
 
 
-def test_a_search_hears_the_padding_more_exactly_than_training_does(folders, clips, request):
+def test_a_search_hears_the_padding_more_exactly_than_training_does(folders, clips):
     family, network = opened(folders["80 mels"])
     mels, lengths = batched(family, clips)
     prompts = torch.tensor([family.vocabulary.prompt("en")] * 2)
-    in_search = network.decoder(prompts, network.listen(mels, lengths))
+    in_search = network.decoder(prompts, network.listen(mels, lengths, short_window=True))
     in_training = network.decoder(prompts, network.memory(network(mels, lengths)))
-    request.getfixturevalue("whole_window")
-    exact = network.decoder(prompts, network.listen(mels, lengths))
+    exact = network.decoder(prompts, network.listen(mels, lengths, short_window=False))
     assert (in_search - exact).norm() < (in_training - exact).norm() / 2
 
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from speechada.training.batch import Label
+from speechada.training.devices import to_device
 from speechada.training.hardware import off_mps
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
@@ -29,11 +30,11 @@ def ctc_loss(outputs: Outputs, labels: Sequence[Label]) -> Tensor:
     sizes = torch.tensor([len(label) for label in labels])
     log_probabilities = off_mps(outputs.logits.log_softmax(-1).transpose(0, 1))
     device = log_probabilities.device
-    symbols = torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long).to(device, non_blocking=True)
+    symbols = to_device(torch.tensor(list(chain.from_iterable(labels)), dtype=torch.long), device)
     losses = torch.nn.functional.ctc_loss(
         log_probabilities, symbols, outputs.lengths, sizes, reduction="none"
     )
-    return (losses / sizes.clamp(min=1).to(device, non_blocking=True)).to(outputs.logits.device)
+    return (losses / to_device(sizes.clamp(min=1), device)).to(outputs.logits.device)
 
 
 def greedy(outputs: Outputs) -> list[Label]:
@@ -52,7 +53,7 @@ def telling_frames(outputs: Outputs, draws: Tensor) -> Tensor:
     logits, device = outputs.logits, outputs.logits.device
     weights = torch.where(logits.argmax(-1) == BLANK, BLANK_WEIGHT, 1.0)
     totals = (weights * valid_mask(outputs.lengths, logits.shape[1], device)).cumsum(1)
-    shares = ((torch.arange(EXAMPLES) + draws) / EXAMPLES).to(device, non_blocking=True)
+    shares = to_device((torch.arange(EXAMPLES) + draws) / EXAMPLES, device)
     return torch.searchsorted(totals, shares * totals[:, -1:])
 
 

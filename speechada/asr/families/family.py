@@ -4,12 +4,12 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from torch import Tensor, nn
@@ -34,8 +34,10 @@ from speechada.training.task import Task
 
 C = TypeVar("C", bound=Card)
 
-Guess = Callable[[Sequence[int]], list[str]]
-"""What the source model writes for these items of a split."""
+
+class Guess(Protocol):
+    def __call__(self, items: Sequence[int], rough: bool = False) -> list[str]:
+        """What the source model writes for these items of a split. A `rough` guess may differ in a word."""
 
 
 class Family(ABC, Generic[C]):
@@ -114,6 +116,10 @@ class Family(ABC, Generic[C]):
     def lessons(self, card: C, split: Split, data: Dataset, guess: Guess) -> Dataset:
         """`data` as it is trained on, which may take some decoding to prepare."""
         return data
+
+    def roughly(self, card: C) -> C:
+        """The card with which the same model is decoded faster and less exactly, where a family can."""
+        return card
 
     def in_adapters(self, card: C) -> C:
         """The card of a folder that stores only what differs from the opened model, where a family can."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from speechada.asr.families.pretrained.lora import changes_of
+from speechada.training.devices import to_device
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
 
@@ -58,7 +59,7 @@ class AdaptedLayers(nn.Module):
         """`[batch, width, time]` to logits `[batch, time, classes]`."""
         batch, width, time = hidden.shape
         real = valid_mask(lengths, time, lengths.device).flatten().nonzero()[:, 0]
-        real = real.to(hidden.device, non_blocking=True)
+        real = to_device(real, hidden.device)
         frames = hidden.mT.flatten(0, 1).index_select(0, real)[None]
         if self.alone:
             parts = frames.split(lengths.tolist(), dim=1)

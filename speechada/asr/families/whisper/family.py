@@ -57,7 +57,8 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         super().__init__(name, config, hardware)
         self.config = config or WhisperConfig(rank=1)
         units = Units("characters", "WER", folds=True, numbers="en")
-        first = WhisperCard(head="decoder" if name else "ctc", units=units, decoding=DecodingConfig(_BEAM))
+        head = "decoder" if name else "ctc"
+        first = WhisperCard(head=head, units=units, decoding=DecodingConfig(_BEAM), short_window=False)
         self.card = self._stored or first
         self._learns_alphabet = self.card.has_alphabet or self.config.head == "ctc"
         self.log_mel = LogMel(self.checkpoint.extractor.mel_filters)
@@ -126,7 +127,11 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
             return super().taught(replace(card, head="ctc"), splits)
         used = {token for split in splits for label in self.labels(card, split) for token in label or ()}
         unsuppressed = sorted({*card.unsuppressed, *used & self.vocabulary.suppressed})
-        return replace(card, unsuppressed=unsuppressed, decoding=replace(card.decoding, text_weight=0.0))
+        decoding = replace(card.decoding, text_weight=0.0)
+        return replace(card, unsuppressed=unsuppressed, decoding=decoding, short_window=True)
+
+    def roughly(self, card: WhisperCard) -> WhisperCard:
+        return replace(card, short_window=True)
 
     def labels(self, card: WhisperCard, split: Split) -> list[Label | None]:
         return super().labels(card, split) if card.has_alphabet else self._lessons(card).as_written(split)
@@ -217,6 +222,6 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         odds = []
         for samples in sample:
             mels = self.log_mel(samples)[None].float().to(device)
-            memory = network.listen(mels, torch.tensor([mels.shape[-1]]))
+            memory = network.listen(mels, torch.tensor([mels.shape[-1]]), short_window=True)
             odds.append(language_odds(self.vocabulary, network, memory)[0])
         return str(list(self.vocabulary.languages)[int(torch.stack(odds).sum(0).argmax())])

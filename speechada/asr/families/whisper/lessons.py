@@ -14,7 +14,7 @@ from speechada.asr.split import Split
 from speechada.text.style import has_style, restyled
 from speechada.training.batch import Dataset, Label
 
-_MOST_GUESSED = 64
+MOST_GUESSED = 64
 """Where nothing is transcribed, timestamps are rehearsed on the model's guesses for this many clips."""
 
 
@@ -42,14 +42,15 @@ class Lessons:
             and not self.card.foreign
             and not has_style([*texts.values()])
         ):
-            for item, text in zip(texts, restyled([*texts.values()], guess([*texts]), rule), strict=True):
+            guesses = guess([*texts], rough=True)  # They lend only their capitals and punctuation.
+            for item, text in zip(texts, restyled([*texts.values()], guesses, rule), strict=True):
                 if len(label := self.label(text)) <= self.vocabulary.room:
                     labels[item] = label
         known = {item: label for item, label in enumerate(labels) if label}
         share = self.config.rehearsal
         if share and not known:
             items = sorted(
-                random.Random("guessed").sample(range(len(labels)), min(_MOST_GUESSED, len(labels)))
+                random.Random("guessed").sample(range(len(labels)), min(MOST_GUESSED, len(labels)))
             )
             known = {item: self.label(text) for item, text in zip(items, guess(items), strict=True) if text}
             share *= len(labels) / len(items) / 2

@@ -2,8 +2,8 @@
 
 Whisper pads every clip to 30 s, and has come to rely on the padding: cut it off, and the model loops. But
 padded positions differ only by their place. A few, spread over the window and each weighted in attention
-by the number that it stands for, do the work of all. What is learned so also holds at 30 s, where other
-programs run the model.
+by the number that it stands for, do nearly the work of all. This is the short window. What is learned with it
+also holds at 30 s, where other programs run the model. A model that never learned with it needs the whole.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv1d, gelu, linear, pad, scaled_dot_product_attention
 
-from speechada.asr.families.whisper.features import LOWEST, RANGE
+from speechada.asr.families.whisper.features import FRAMES, LOWEST, RANGE
+from speechada.training.devices import to_device
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
 
@@ -24,7 +25,10 @@ _MARGIN = 8
 _SAMPLED = 24
 """Positions that stand for the rest of the window in training, and always under a CTC head."""
 _SAMPLED_IN_SEARCH = 96
-"""With fewer, a decoder that was never trained on sampled padding runs on past the end of a short clip."""
+"""With fewer, a decoder that has had little training runs on past the end of a short clip."""
+_WINDOW = FRAMES // STRIDE
+_MEMORY_VALUES = {"cpu": 10**8, "mps": 10**8, "cuda": 10**9}
+"""Of the keys and values that a search holds for whole windows."""
 _HEAD_GAIN = 8
 """A new head must learn faster than the adapters below it, and does so at their rate with this input."""
 _CPU_ROWS = 2048
@@ -57,10 +61,11 @@ class Encoder(nn.Module):
         # Past the margin, the convolutions give every position the same values.
         nearest = places.clamp(max=heard.shape[1] - 1)
         states = heard.take_along_dim(nearest[..., None], dim=1) + self.fixed.audio_positions[places]
+        mask = bias if most < _WINDOW else None
         layer: Any
         for layer in self.layers:
             normed = layer.self_attn_layer_norm(states)
-            states = states + _attend(layer.self_attn, normed, *_keys_values(layer.self_attn, normed), bias)
+            states = states + _attend(layer.self_attn, normed, *_keys_values(layer.self_attn, normed), mask)
             states = states + _feed_forward(layer, states)
         return Outputs(states[..., :0], speech, self.layer_norm(states))
 
@@ -77,7 +82,7 @@ class Encoder(nn.Module):
         spread = whole + ((index - whole + 0.5) * share).long()
         places = torch.where(index < whole, index, spread).clamp(max=window - 1)
         bias = torch.where(index < whole, 0.0, share.log()).masked_fill(index >= whole + sampled, -torch.inf)
-        return places.to(device, non_blocking=True), bias[:, None, None].to(device, non_blocking=True)
+        return to_device(places, device), to_device(bias[:, None, None], device)
 
     def _convolved(self, mels: Tensor, lengths: Tensor) -> Tensor:
         window = STRIDE * len(self.fixed.audio_positions)
@@ -166,9 +171,15 @@ class EncoderDecoder(nn.Module):
         """For training, from what `forward` returned."""
         return self._memory(outputs, _SAMPLED)
 
-    def listen(self, mels: Tensor, lengths: Tensor) -> Memory:
+    def listen(self, mels: Tensor, lengths: Tensor, short_window: bool) -> Memory:
         """For a search."""
-        return self._memory(self.encoder(mels, lengths, _SAMPLED_IN_SEARCH), _SAMPLED_IN_SEARCH)
+        most = _SAMPLED_IN_SEARCH if short_window else _WINDOW
+        return self._memory(self.encoder(mels, lengths, most), most)
+
+    def whole_windows_at_once(self) -> int:
+        positions = self.encoder.fixed.audio_positions
+        layers = max(len(self.decoder.layers), 6)  # One layer of the encoder needs as much as this many.
+        return max(1, _MEMORY_VALUES[positions.device.type] // (2 * layers * positions.numel()))
 
     def _memory(self, outputs: Outputs, most: int) -> Memory:
         assert outputs.features is not None

@@ -44,6 +44,8 @@ class WhisperCard(PretrainedCard):
     """The speech is in a language that Whisper does not know, and `language` only stands in for it."""
     unsuppressed: list[int] = checked([], lambda ids: all(type(each) is int for each in ids), "token numbers")
     """Tokens that Whisper is usually kept from writing, such as brackets, and that the transcripts have."""
+    short_window: bool = True
+    """Whether the decoder was trained with sampled padding, and so may be searched with it."""
     generator: GeneratorConfig = field(default_factory=_generator)
 
     @property

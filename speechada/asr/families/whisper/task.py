@@ -17,6 +17,7 @@ from speechada.asr.tasks.ctc import CtcTask
 from speechada.asr.tasks.spectrograms import SpectrogramTask
 from speechada.audio.augment import AugmentConfig
 from speechada.training.batch import Batch, Label
+from speechada.training.devices import to_device
 from speechada.training.task import Domain, Outputs
 
 _EXAMPLES = 16
@@ -65,13 +66,13 @@ class DecoderTask(WhisperTask):
         size = max(map(len, rows)) - 1
         tokens = torch.tensor([[*row[:-1], *[self.vocabulary.end] * (size + 1 - len(row))] for row in rows])
         places = [(item, place, rows[item][place + 1]) for item, each in enumerate(taught) for place in each]
-        items, positions, wanted = torch.tensor(places).T.to(device, non_blocking=True)
-        states = network.decoder(tokens.to(device, non_blocking=True), network.memory(outputs))
+        items, positions, wanted = to_device(torch.tensor(places).T, device)
+        states = network.decoder(to_device(tokens, device), network.memory(outputs))
         # Logits for the whole vocabulary are costly, so only the places that are taught get them.
         errors = nn.functional.cross_entropy(
             network.decoder.logits(states[items, positions]), wanted, reduction="none"
         )
-        counts = torch.tensor([len(each) for each in taught]).to(device, non_blocking=True)
+        counts = to_device(torch.tensor([len(each) for each in taught]), device)
         return errors.new_zeros(len(rows)).index_add(0, items, errors) / counts
 
     def guess(self, model: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
@@ -80,7 +81,7 @@ class DecoderTask(WhisperTask):
 
     def examples(self, outputs: Outputs, batch: Batch) -> Tensor:
         shares = (torch.arange(_EXAMPLES) + batch.uniform()) / _EXAMPLES
-        return (shares * outputs.lengths[:, None]).long().to(outputs.logits.device, non_blocking=True)
+        return to_device((shares * outputs.lengths[:, None]).long(), outputs.logits.device)
 
     def vary(self, batch: Batch, domain: Domain) -> Batch:
         varied = super().vary(batch, domain)
