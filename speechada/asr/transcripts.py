@@ -2,12 +2,13 @@
 
 import logging
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from speechada.asr.schema import SpeechConfig
 from speechada.asr.units import METRICS, Units
 from speechada.corpora.problems import counted, some
-from speechada.corpora.utterance import Splits
+from speechada.corpora.utterance import Splits, Utterance
 from speechada.errors import InputError
 from speechada.text.chinese import script_of
 from speechada.text.fitting import fitted, keeping
@@ -47,6 +48,8 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
     )
     if inherited and units.may_be_chinese:
         units.script = script_of(target) or inherited.script
+    if kind == "characters" and rule.edition > 1:
+        _refuse_bracketed(transcribed, rule)
     if lacking := [u for u in transcribed if not (u.phones if kind == "phones" else u.words)]:
         other = "characters" if kind == "phones" else "phones"
         switch = f"a source model of {other}" if inherited and not inherited.folds else f"units={other}"
@@ -57,6 +60,18 @@ def choose_units(config: SpeechConfig, splits: Splits, inherited: Units | None) 
             f"the first at {lacking[0].origin or lacking[0].id}. {cure}."
         )
     return units
+
+
+def _refuse_bracketed(transcribed: Sequence[Utterance], rule: TextRule) -> None:
+    """A corpus repeats a few tags. If most of its distinct transcripts are one, they are speech."""
+    distinct = {each.words: each for each in transcribed if each.words}
+    emptied = [each for words, each in distinct.items() if not rule(words) and rule.tags(words)]
+    if 2 * len(emptied) > len(distinct):
+        raise InputError(
+            f"{len(emptied)} of {len(distinct)} different transcripts are only a note in brackets, such as "
+            f"{emptied[0].words!r:.60} at {emptied[0].origin or emptied[0].id}, and would count as empty. "
+            "If they were said, remove the brackets."
+        )
 
 
 def _rule(config: SpeechConfig, splits: Splits, inherited: Units | None) -> TextRule:

@@ -92,8 +92,7 @@ class Units:
         written = self.rule.without_tags(utterance.words or "") if utterance else ""
         if self.numbers and utterance:
             text = spelled_like(text, written, self.numbers)
-        if self.folds:
-            text = self.rule(text)
+        text = self.rule(text) if self.folds else self.rule.plain(text)
         if self.folds and utterance and self.rule.kind == "unicode":
             said = self.rule(utterance.words or "")
             text = linked_like(text, said, self.rule.keep)

@@ -16,9 +16,6 @@ _CLOSES = regex.compile(r"[\p{Pe}\p{Cf}\p{Quotation_Mark}\p{Terminal_Punctuation
 _QUOTE_OPENS = regex.compile(r"(?<!\S)\p{P}*?\p{Quotation_Mark}")
 _QUOTE_CLOSES = regex.compile(r"\p{Quotation_Mark}\p{P}*(?!\S)")
 _INITIALS = regex.compile(r"(\p{L}\.)+\p{L}")
-_OTHER_FORM = regex.compile(
-    r"[ـ[\p{L}&&[\p{dt=Wide}\p{dt=Narrow}\p{dt=Init}\p{dt=Med}\p{dt=Fin}\p{dt=Iso}]]]", regex.V1
-)
 _COLON_SHARE = 0.05
 """Of words. Prose ends far fewer in a colon, and an orthography that marks length with it far more."""
 _SHOWN = 8
@@ -83,11 +80,6 @@ def warnings(rule: TextRule, texts: Sequence[str], how_to_keep: str) -> dict[str
         said["only_tags"] = (
             f"{len(emptied)} of {len(texts)} transcripts are only a tag, such as "
             f"{emptied[0][:_EXAMPLE_LENGTH]}, and so count as empty. If they were said, remove the brackets."
-        )
-    if forms := _OTHER_FORM.findall("".join(texts)):
-        said["letter_forms"] = (
-            f"The transcripts have wide, narrow or presentation forms, such as {forms[0]!r} "
-            f"(count {len(forms)}). Each counts as another letter than its plain form."
         )
     # Only a word with no letters is a number. Digits beside letters may be tones.
     numbers = [w for text in texts for w in rule(text).split() if regex.fullmatch(r"\P{L}*\d\P{L}*", w)]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import regex
 
 from speechada.text.rule import TextRule
+from speechada.text.scripts import is_unspaced
 
 _DOTLESS_SHARE = 0.05
 """Turkish writes over a third of its i's as `ı` or `İ`. A Turkish name in English text stays far below."""
@@ -16,6 +17,16 @@ _INNER_CAPITAL = regex.compile(r"^(?!\p{L}\p{Ll}{0,3}\p{Lu}\p{Ll}{3,}\P{L}*$).*\
 """Not one that starts a name after a prefix, as in Zulu's `kwaZulu` or Irish `nGaeilge`."""
 _OF_SENTENCES = regex.compile(r"[\p{Terminal_Punctuation}¿¡…]")
 _AROUND_WORDS = regex.compile(r"[\p{Quotation_Mark}\p{Dash}\p{Ps}\p{Pe}]")
+_AS_LETTERS = {
+    ":": regex.compile(r"[\p{L}\p{M}]:+\p{L}"),
+    "!": regex.compile(r"!\p{L}"),
+    "?": regex.compile(r"\?\p{L}"),
+}
+"""A long vowel, a click and a glottal stop, in places where prose does not put these marks."""
+_OPENS = regex.compile(r"^\p{P}*?['’‘]\p{L}")
+_CLOSES = regex.compile(r"[\p{L}\p{M}]\p{P}*?['’‘]\p{P}*$")
+_MARKED_SHARE = 0.05
+"""Of words, and never fewer than five."""
 
 
 def keeping(rule: TextRule, characters: Iterable[str]) -> TextRule:
@@ -35,7 +46,7 @@ def for_alphabet(tokens: Sequence[str]) -> TextRule:
 
 
 def fitted(rule: TextRule, *corpora: Sequence[str]) -> TextRule:
-    """`rule`, with the letter case of each corpus's transcripts taken into account."""
+    """`rule`, with the capitals and the marks that each corpus's transcripts use as letters."""
     for texts in corpora if rule.kind == "unicode" else ():
         words = [word for text in texts for word in rule.without_tags(text).split()]
         letters = Counter("".join(words))
@@ -46,4 +57,15 @@ def fitted(rule: TextRule, *corpora: Sequence[str]) -> TextRule:
             2, _INNER_CAPITALS_SHARE * len(words)
         ):
             rule = keeping(rule, filter(str.isupper, letters))
+        if rule.edition > 1 and not is_unspaced(words):
+            rule = keeping(rule, _marks_as_letters(words))
     return replace(rule, settled=True)
+
+
+def _marks_as_letters(words: Sequence[str]) -> list[str]:
+    def count(pattern: regex.Pattern[str]) -> int:
+        return sum(bool(pattern.search(word)) for word in words)
+
+    counts = {mark: count(pattern) for mark, pattern in _AS_LETTERS.items()}
+    counts["'"] = abs(count(_OPENS) - count(_CLOSES))  # Quotes come in pairs, and letters do not.
+    return [mark for mark, found in counts.items() if found > max(4, _MARKED_SHARE * len(words))]

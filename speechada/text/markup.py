@@ -1,7 +1,8 @@
-"""The text alone, from what a web page, a subtitle editor or a terminal left in a transcript."""
+"""The text alone, from what a web page, a subtitle editor, a PDF or a terminal left in a transcript."""
 
 import html
 import html.entities
+import unicodedata
 
 import regex
 
@@ -16,6 +17,12 @@ _STYLE = regex.compile(
     | \{\\[^{}]{1,200}\}  # SubStation's overrides, such as {\an8}.""",
     regex.VERBOSE | regex.IGNORECASE,
 )
+_OTHER_FORM = regex.compile(
+    r"[\p{L}&&[\p{dt=Wide}\p{dt=Narrow}\p{dt=Init}\p{dt=Med}\p{dt=Fin}\p{dt=Iso}]]+|[ﬀ-ﬆ]", regex.V1
+)
+"""Wide and narrow letters, and the shapes and ligatures that text copied from a PDF has."""
+_TATWEEL = "\u0640"
+"""It only stretches an Arabic word."""
 
 
 def without_markup(text: str, letters: str = "") -> str:
@@ -27,6 +34,9 @@ def without_markup(text: str, letters: str = "") -> str:
 
 def _plainer(text: str, letters: str) -> str:
     text = without_codes(text)
+    text = _OTHER_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
+    if _TATWEEL not in letters:
+        text = text.replace(_TATWEEL, "")
     if "&" not in letters:
         text = _ENTITY.sub(lambda entity: _character(entity[0]), text)
     return text if set(letters) & set("<>{}") else _STYLE.sub("", _BREAK.sub(" ", text))

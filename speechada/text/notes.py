@@ -38,6 +38,7 @@ _AFTER_A_SENTENCE = regex.compile(
 )
 _BEFORE_A_SENTENCE = regex.compile(r"[ \t\p{Dash}\p{Quotation_Mark}¿¡♩-♬]*(?:$|\n|\p{Lu}|[(\[])")
 _OF_PROSE = regex.compile(r"[\d\p{Sentence_Terminal}]")
+_VERB = regex.compile(r"[a-z]{2,}(?:[^su]s|ing)")
 _LONGEST = 8
 """In words."""
 
@@ -64,8 +65,14 @@ def _is_note(found: regex.Match[str]) -> bool:
         return True
     if found["glued"] or _OF_PROSE.search(inside) or any(map(sound_words.OF_A_CLAUSE.fullmatch, words)):
         return False
-    if found["double"] and len(words) > 1 and regex.fullmatch(r"[a-z]{3,}(?:[^su]s|ing)", words[0]):
+    if (
+        len(words) > 1
+        and found["double"]
+        and (_VERB.fullmatch(words[0]) or sound_words.SOURCE.fullmatch(words[0]))
+    ):
         return True  # ((points at the board))
+    if len(words) > 1 and sound_words.SOURCE.fullmatch(words[0]) and _VERB.fullmatch(words[1]):
+        return True
     # Some corpora put uncertain words in double brackets, and those may be all that was said.
     return not found["double"] and all(
         pattern.match(found.string, place)

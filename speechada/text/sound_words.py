@@ -11,8 +11,8 @@ ACTION = _any_of(
     r"""
     (?:laugh|cough|sigh|gasp|groan|moan|grunt|growl|scream|shout|yell|whisper|mutter|murmur|sniff|snort|yawn
       |cheer|chant|sing|ring|creak|squeak|squeal|screech|bark|meow|howl|chirp|beep|honk|bang|knock|click|tick
-      |thud|roar|chatter|clatter|shatter|pant|belch|burp|gulp|whimper|wail|weep|clink|clank|clang|toll|jingl
-      |laught|applaud|speak|talk|stammer|stutter|swallow|blow|play|open|interrupt|whoop|boo|quack|caw)(?:s|ing)
+      |thud|roar|chatter|clatter|shatter|pant|belch|burp|gulp|whimper|wail|weep|clink|clank|clang|toll
+      |applaud|speak|talk|stammer|stutter|swallow|blow|play|open|interrupt|whoop|boo|quack|caw)(?:s|ing)
     (?:chuckl|giggl|sneez|wheez|snor|mumbl|grumbl|rumbl|rustl|rattl|crackl|whistl|exhal|inhal|breath|paus|clos
       |blar|chim|vibrat|shuffl|sniffl|explod|fad|continu|gestur|smil|hesitat|scrap|approach|jingl)(?:es|ing)
     (?:sob|hum|clap|slam|tap|nod|shrug|whir|rev|drip|thump|stop|pop)(?:s|[bmpdgrv]?ing)
@@ -31,12 +31,20 @@ ACTION = _any_of(
 SOUND = _any_of(
     r"""
     music noises? silence pause static sounds? laugh cough sigh breath beep bell buzzer sirens? thunder
-    chatter chuckle gasp groan knock thud bang song theme ringtone tone unclear language overlap
+    horn alarm chatter chuckle gasp groan knock thud bang song theme ringtone tone unclear language overlap
     musik geräusche? stille musique bruits? música ruidos? ruídos? silencio pausa musica rumore muziek музыка
     шум пауза
     """
 )
 """As the first or the last word, in a phrase that does not start like a part of a sentence."""
+SOURCE = _any_of(
+    r"""
+    (?:door|window|phone|telephone|doorbell|bell|alarm|clock|engine|car|train|plane|tire|tyre|horn|glass|chair
+      |paper|water|wind|rain|dog|cat|bird|baby|crowd|audience|mic|microphone|audio|recording|tape|radio)s?
+    someone somebody something everyone children
+    """
+)
+"""As the first word, ahead of what may be a verb: `(glass breaks)`."""
 UNSPACED_SOUND = _any_of(
     """
     笑[い声聲]?$ 拍手 音[楽乐樂]$ 掌[声聲] 鼓掌 咳 [雑杂雜噪]音 の音$ る音$ [声聲]$

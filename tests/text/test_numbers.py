@@ -49,6 +49,10 @@ en | 5 and 5                   | five and 5
 en | fifty percent, 5 dollars  | 50% $5
 en | 20000 or 50%              | 20,000 or 50 %
 en | one of one                | one of 1
+en | $5-10, $5k or $2m         | five to ten dollars five thousand dollars or two million dollars
+en | No. 5: .5 + 3 = 3.5       | number five point five plus three equals three point five
+fr | d'1 an                    | d'un an
+vi | 50%                       | năm mươi phần trăm
 de | 20.000 Leute, 3,5 %       | zwanzigtausend Leute drei Komma fünf Prozent
 de | am 3. Mai 1990            | am dritten Mai neunzehnhundertneunzig
 de | 105 € um 14:30 Uhr        | hundertfünf Euro um vierzehn Uhr dreißig

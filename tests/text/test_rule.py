@@ -1,12 +1,18 @@
 import json
 import unicodedata
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from speechada.asr.schema import SpeechConfig
+from speechada.asr.transcripts import choose_units
+from speechada.asr.units import Units
+from speechada.corpora.utterance import Utterance
+from speechada.errors import InputError
 from speechada.text.changes import warnings
 from speechada.text.compounds import linked_like
 from speechada.text.fitting import fitted, for_alphabet
@@ -77,7 +83,14 @@ def test_case_punctuation_and_tags_go(text, tidied):
         ),
         *("(door creaks open)", "((laughs loudly))", "((points at the board))", "(phone ringing)"),
         *("(UPBEAT MUSIC)", "(speaking in foreign language)", "(clears throat)", "(the door slams)"),
-        *("(she laughs)", "(long pause)", "(Tür knarrt)", "(rires dans la salle)", "（観客の笑い声）"),
+        *(
+            "(she laughs)",
+            "(long pause)",
+            "(glass breaks)",
+            "(Tür knarrt)",
+            "(rires dans la salle)",
+            "（観客の笑い声）",
+        ),
         "[a door opens, and somebody walks across the room]",
         *("&nbsp;", "&amp;nbsp;", "&#160;", "\x1b[1;32m", "^[[0m", "\x00", "\x1b]0;title\x07", "<br>"),
     ],
@@ -97,6 +110,7 @@ def test_what_nobody_said_is_no_word(note):
         ("[Music]Hello", "hello"),
         ("\x1b[32mgood\x1b[0m mor\x00ning [31mall[0m", "good morning all"),
         ('<font color="#ff0">it&#39;s</font> {\\an8}<c.red>caf&eacute;</c>&nbsp;<i>now</i>', "it's café now"),
+        ("ﺍﻟﺴﻼﻡ سـلام ｶﾞＯＫ ﬁne", "السلام سلام ガok fine"),
         ("R&notes; a", "r&notes a"),
     ],
 )
@@ -150,13 +164,37 @@ def test_the_corpus_says_what_a_capital_is():
     assert fitted(RULE, ["isiZulu kwaZulu uThemba eThekwini, nGaeilge"]).keep == ""
 
 
+def test_the_corpus_says_which_marks_are_letters():
+    assert fitted(RULE, ["'a:na ba !xa:o ke."] * 5)("'A:na, !xo ke.") == "'a:na !xo ke"
+    assert fitted(RULE, ["Note: she said 'no', and 'go away!' Why?"] * 5).keep == ""
+    assert fitted(TextRule(edition=1), ["'a:na"] * 5).keep == ""
+
+
+def test_a_corpus_of_transcripts_in_brackets_is_refused():
+    def units(*texts):
+        clips = [Utterance(str(number), Path(), "s", 1.0, words=text) for number, text in enumerate(texts)]
+        return choose_units(SpeechConfig(), {"target_train": clips}, None)
+
+    assert units("[noise]", "[noise]", "[noise]", "cat", "dog").kind == "characters"
+    with pytest.raises(InputError, match=r"2 of 3 .*\[kʰat\].* remove the brackets"):
+        units("[kʰat]", "[dɒɡ]", "cow")
+
+
+def test_a_run_learns_the_chinese_script_for_a_pretrained_model():
+    splits = {"target_train": [Utterance("u", Path(), "s", 1.0, words="我們說話")]}
+    whisper = Units("characters", "CER", folds=True, numbers="zh")
+    assert choose_units(SpeechConfig(), splits, whisper).text("他们说") == "他們說"
+
+
 def test_a_heads_alphabet_says_what_a_letter_is():
     assert for_alphabet([*"Hh*'}ab.", "<unk>"])("Hha*' Bab.") == "Hha*' bab"
     assert for_alphabet([*"ABH'-."])("'Bah' - ha.") == "bah ha"
 
 
 any_text = st.text(st.characters() | st.sampled_from(" []<>(){}+.'’-:ΣIİ\u0301\u200d"), max_size=24)
-letters = st.text(st.characters(categories=["L", "M"]), min_size=1, max_size=8)
+letters = st.text(st.characters(categories=["L", "M"]), min_size=1, max_size=8).filter(
+    lambda word: RULE.without_tags(word) == word
+)
 
 
 @settings(max_examples=400)
@@ -205,7 +243,6 @@ def test_prose_raises_no_alarm():
             for each in ("‘ōlelo ‘āina", "ta: ka:: na", "-ba ka-", '"na "ko', "ȻE,s", "ba.Ka", "!Xóõ")
         ),
         ("[kʰat]", "only_tags"),
-        ("ﺍﻟﺴﻼﻡ", "letter_forms"),
     ],
 )
 def test_what_may_be_a_loss_is_named(text, kind):

@@ -1,6 +1,6 @@
 """The words that speakers put around numbers, and that the spelling libraries lack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Idioms:
     """A phrase with the numerator `top`, and the denominator as the number `bottom` or the ordinal `nth`."""
     units: tuple[tuple[str, str], ...] = ()
     """A sign, and a phrase that is said for a number with it."""
+    leads: dict[str, str] = field(default_factory=dict)
+    """By a sign that stands ahead of a number, what is said for it."""
     variants: tuple[tuple[str, str], ...] = ()
     """A pattern in a reading, and what may be said in its place."""
 
@@ -53,6 +55,14 @@ IDIOMS = {
         ),
         fraction="{top} {nth}|{top} {nth}s|{top} over {bottom}|{top} out of {bottom}",
         units=(("$", "{} bucks"), ("£", "{} quid"), ("¢", "{} cents|{} cent")),
+        leads={
+            "#": "number|",
+            "No.": "number",
+            "+": "plus",
+            "=": "equals|is",
+            "×": "times|by",
+            "÷": "divided by",
+        },
         variants=(
             (r"^one second$", "one half"),
             (r"^one half$", "half"),
@@ -63,6 +73,7 @@ IDIOMS = {
             (r"\b(\w+) \1\b", r"double \1"),
             (r"^zero (?=point)", ""),
             (r"^zero(?= point)", "nought"),
+            (r"^zero$", "nil"),
             (r"\bzero\b", "oh"),
             (r"\boh\b", "o"),
         ),
@@ -86,7 +97,7 @@ IDIOMS = {
         and_="et",
         hour="heures|heure",
         clock=(("15", "{h} heures et quart"), ("30", "{h} heures et demie")),
-        units=(("%", "{} pour cent"),),
+        units=(("%", "{} pour cent"), ("€", "{} d'euros"), ("$", "{} de dollars")),
         variants=(
             ("^un deuxième$", "un demi"),
             ("(?<= )troisièmes?$", "tiers"),
@@ -101,7 +112,7 @@ IDIOMS = {
         and_="con|y",
         hour="y|horas",
         clock=(("15", "{h} y cuarto"), ("30", "{h} y media"), ("45", "{next} menos cuarto")),
-        units=(("%", "{} por ciento"),),
+        units=(("%", "{} por ciento"), ("€", "{} de euros"), ("$", "{} de dólares")),
         variants=(("^un segundo$", "un medio"), ("(?<= )tercero", "tercio")),
     ),
     "pt": Idioms(
@@ -135,6 +146,9 @@ IDIOMS = {
         clock=(("15", "kwart over {h}"), ("30", "half {next}"), ("45", "kwart voor {next}")),
     ),
     "ru": Idioms(to="до", point="и|точка", half="с половиной", hour="часов|часа|час", minute="минут"),
+    "cs": Idioms(point="celá|celé|celých", half="a půl"),
+    "ar": Idioms(units=(("%", "{} في المائة"),), variants=(("مائة", "مئة"), ("ون\\b", "ين"))),
+    "vi": Idioms(units=(("%", "{} phần trăm"),), variants=(("nghìn", "ngàn"),)),
     "pl": Idioms(to="do", half="i pół"),
     "tr": Idioms(point="nokta", half="buçuk", clock=(("30", "{h} buçuk"),)),
     "ja": Idioms(
@@ -146,7 +160,9 @@ IDIOMS = {
         units=(("%", "{}パーセント"), ("°C", "{}度")),
         variants=(("^千", "一千"), ("〇", "零"), ("〇", "ゼロ")),
     ),
-    "ko": Idioms(to="에서", hour="시", minute="분", fraction="{bottom}분의 {top}", units=(("%", "{} 프로"),)),
+    "ko": Idioms(
+        to="에서", hour="시", minute="분", fraction="{bottom}분의 {top}", units=(("%", "{} 퍼센트|{} 프로"),)
+    ),
     "zh": _CHINESE,
     "yue": _CHINESE,
 }

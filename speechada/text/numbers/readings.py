@@ -20,6 +20,8 @@ _GAP = r"[ \xa0\u202f\u2009]"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
 _MONTHS = "|".join(name for name in calendar.month_name if name)
 _BESIDE_MONTH = regex.compile(rf"(?<=(?:{_MONTHS}) )|\d+ (?:{_MONTHS})", regex.IGNORECASE)
+_SCALES = {"k": "thousand", "m": "million", "b": "billion", "bn": "billion"}
+_OPERATORS = "+=×÷*"
 _MOST_FORMS = 6
 """Of each part of a time or a sum. Finnish has dozens of forms, and their product would be thousands."""
 
@@ -32,6 +34,9 @@ def readings(number: Number, language: str) -> list[str]:
     """The plainest first. Some keep the digits, as `5 dollars` does for `$5`."""
     idioms = IDIOMS.get(language, Idioms())
     said = _with_ending(number, language, idioms)
+    if number["upper"]:  # `$5-10` has one sign for both.
+        upper = _integer(_ascii(number["upper"]), language)[:_MOST_FORMS]
+        said = _joined(said, [*idioms.to.split("|"), ""], upper)
     if number["scale"]:
         said = [f"{each} {number['scale']}" for each in said]
     if sign := number["before"] or number["after"]:
@@ -40,17 +45,26 @@ def readings(number: Number, language: str) -> list[str]:
         said = _joined(numerals.minus_signs(language), said)
     if number["to"]:
         said = _joined(["", *idioms.to.split("|")], said)
+    if number["lead"]:
+        said = _joined([*idioms.leads[number["lead"]].split("|"), number["lead"]], said)
+    start = (number["start"] or "").rstrip("-")
+    return [*_joined([start], _varied(said, idioms)), number[0]]
+
+
+def _varied(said: list[str], idioms: Idioms) -> list[str]:
     for pattern, other in idioms.variants:
         said = distinct([*said, *(regex.sub(pattern, other, each) for each in said)])
-    return [*_joined([(number["start"] or "").rstrip("-")], said), number[0]]
+    return said
 
 
 @cache
 def _pattern(language: str) -> regex.Pattern[str]:
+    idioms = IDIOMS.get(language, Idioms())
     signs = {*measures.phrases(language), *measures.CURRENCY_SIGNS, "%"}
     return regex.compile(
-        rf"""(?: (?<=\d%?)(?P<to>[-–~〜]) | (?<![\w\p{{P}}])(?P<minus>[-−]) )?
-        (?: (?<!{_LETTER})(?P<before>\L<leading>){_GAP}? | (?<!{_LETTER})(?P<start>{_LETTER}{{1,20}}-?) )?
+        rf"""(?: (?<=\d%?)(?P<to>[-–~〜]) | (?<![\w\p{{P}}])(?P<minus>[-−])
+            | (?<=\d{_GAP}?)(?P<lead>\L<between>){_GAP}? | (?<!\S)(?P<lead>\L<ahead>){_GAP}? )?
+        (?: (?<!{_LETTER})(?P<before>\L<leading>){_GAP}? | (?<!{_LETTER})(?P<start>{_LETTER}{{1,20}}[-'’]?) )?
         (?: (?<!\d:)(?P<hour>[01]?\d|2[0-4]) (?::|{_GAP}?h{_GAP}?) (?P<minute>[0-5]\d) (?!:?\d)
                 (?:{_GAP}(?:Uhr|uur)\b)?
           | (?<!\d/)(?:(?P<units>\d{{1,3}}){_GAP})? (?P<top>\d{{1,2}})[/⁄](?P<bottom>\d{{1,3}}) (?!/?\d)
@@ -59,16 +73,19 @@ def _pattern(language: str) -> regex.Pattern[str]:
                 [^\D0]\d{{0,2}} (?P<group>[.,٬'’]|{_GAP}) (?:\d{{2,3}}(?P=group)){{0,4}} \d{{3}} (?:[.,٫]\d+)?
               | \d+[.,٫．]\d+
             ) (?![.,]?\d)
-          | (?P<value>\d+)
+          | (?P<value>\d+) | (?<!\S)(?P<value>\.\d+)
         )
+        (?(before) (?:[-–](?P<upper>\d+)(?![.,]?\d))? )
         (?: {_GAP}(?P<scale>\L<scales>)(?!{_LETTER}) )?
-        (?: {_GAP}?(?P<after>\L<signs>)(?!{_LETTER}|\d)
+        (?: (?(before)(?!)){_GAP}?(?P<after>\L<signs>)(?!{_LETTER}|\d)
           | {_GAP}?(?P<end>[aApP]\.?[mM])(?!{_LETTER})
           | (?:[-'’:]|\.(?=[ºª]))?(?P<end>{_LETTER}{{1,30}})
         )?""",
         regex.VERBOSE | regex.V1,
         leading=[*measures.CURRENCY_SIGNS, "%"],
         signs=signs,
+        between=[sign for sign in idioms.leads if sign in _OPERATORS] or ["\0"],
+        ahead=[sign for sign in idioms.leads if sign not in _OPERATORS] or ["\0"],
         scales=numerals.scales(language) or ["million"],
     )
 
@@ -83,6 +100,8 @@ def _with_ending(number: Number, language: str, idioms: Idioms) -> list[str]:
         # English marks its ordinals, except in dates.
         unmarked = language != "en" or _BESIDE_MONTH.match(number.string, number.start())
         return [*said, *nth] if unmarked else said
+    if number["before"] and language == "en" and end in _SCALES:
+        return _joined(said, [_SCALES[end], end])
     inflected = [each for each in (*nth, *said) if each.endswith(end)]
     if language == "en" and end == "s" and value.endswith("0"):
         inflected = [regex.sub("y$", "ie", each) + "s" for each in said]
@@ -115,7 +134,7 @@ def _values(number: Number, language: str) -> list[tuple[str, str]]:
     if alone and group in marks:
         found.append(value)
     parts = (regex.split(r"\D", each) for each in found)
-    return [(whole, "".join(decimals)) for whole, *decimals in parts]
+    return [(whole or "0", "".join(decimals)) for whole, *decimals in parts]
 
 
 def _whole(number: Number, language: str) -> str:
@@ -182,8 +201,7 @@ def _fraction(number: Number, language: str, idioms: Idioms) -> list[str]:
     said += [*_joined(tops, bottoms), f"{top}/{bottom}"]
     if not number["units"]:
         return said
-    for pattern, other in idioms.variants:
-        said = distinct([*said, *(regex.sub(pattern, other, each) for each in said)])
+    said = _varied(said, idioms)
     halves = idioms.half.split("|") if idioms.half and (top, bottom) == (1, 2) else []
     units = cardinals(int(number["units"]), language)[:_MOST_FORMS]
     return _joined(units, [*halves, *_joined([*idioms.and_.split("|"), ""], said)])
@@ -192,7 +210,11 @@ def _fraction(number: Number, language: str, idioms: Idioms) -> list[str]:
 def _with_sign(number: Number, said: list[str], sign: str, language: str, idioms: Idioms) -> list[str]:
     phrases = [*measures.phrases(language).get(sign, []), "{} " + sign, sign + " {}"]
     found = [phrase.replace("{}", each) for each in said for phrase in phrases]
-    values = _values(number, language) if number["value"] and not number["scale"] else []
+    values = (
+        _values(number, language)
+        if number["value"] and not (number["scale"] or number["end"] or number["upper"])
+        else []
+    )
     for whole, decimals in values if sign in measures.CURRENCY_SIGNS else ():
         if len(decimals) == 2 and len(whole) <= MOST_DIGITS:
             units, cents = (cardinals(int(each), language)[:_MOST_FORMS] for each in (whole, decimals))
