@@ -36,6 +36,7 @@ def test_evaluate_repeats_the_figures_of_train(recipe, settings, script, cli, tm
     assert json.loads(cli("retest", "moved", "--json")[1]) == scores
     assert "Logits of three classes, after" in page
     assert ("Source, mapped and cycled" in page) == (recipe == "digits_acal")
+    assert not list((tmp_path / "moved").rglob("speakers.csv"))
 
 
 @pytest.mark.parametrize("recipe", ["digits_acal", "office31_adda"])

@@ -78,7 +78,7 @@ def phrases(language: str) -> dict[str, list[str]]:
         library("babel.units").format_unit,
         library("babel.numbers").get_currency_name,
     )
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for locale in _locales(language):
         for unit, signs in _UNITS.items():
             said = [_COUNT.sub("{}", format_unit(count, unit, "long", locale=locale), 1) for count in _COUNTS]
