@@ -29,7 +29,9 @@ _LEAST_LEAD = 0.2
 _UNLIKE, _LED_SHARE = 0.6, 0.8
 """Two voices' loudness correlates less than this. If one is rare, so that its channel is mostly bleed, one or
 the other still leads for this share of the time. Echo, delay and tone controls give neither."""
-_PAUSE, _TURN, _MARGIN = 0.4, 1.0, 0.2
+_PAUSE, _TURN = 0.4, 1.0
+_MARGIN = 0.3
+"""Seconds around a turn. An `s` at its edge lies above the band."""
 _MOST_PERMUTED = 6
 
 

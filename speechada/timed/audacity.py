@@ -27,7 +27,7 @@ def read_labels(path: Path, text: str) -> AnnotationFile:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if found := _LABEL.fullmatch(line):
             start, end = (float(time.replace(",", ".")) for time in found.group(1, 2))
-            label = _unquoted(one_line(found[3] or ""), is_all_quoted=line.startswith('"'))
+            label = one_line(_unquoted((found[3] or "").strip(), is_all_quoted=line.startswith('"')))
             tier.annotations.append(Annotation(start, end, label, number))
         elif line.strip('"\t') and not _FREQUENCIES.fullmatch(line):
             raise InputError(
@@ -39,5 +39,7 @@ def read_labels(path: Path, text: str) -> AnnotationFile:
 
 def _unquoted(label: str, is_all_quoted: bool) -> str:
     """A spreadsheet that saves the file doubles a label's quotes, and puts two more around it."""
-    is_quoted = (is_all_quoted or '""' in label[1:-1]) and re.fullmatch(r'"(?:[^"]|"")*"', label)
+    is_quoted = (is_all_quoted or '""' in label[1:-1] or "\t" in label) and re.fullmatch(
+        r'"(?:[^"]|"")*"', label
+    )
     return label[1:-1].replace('""', '"') if is_quoted else label

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from speechada.text.printing import without_codes
 from speechada.timed.transcript import Segment, Transcript
 
 Interval = tuple[int, int, str]
@@ -27,7 +28,7 @@ class Lane:
 
 
 def one_line(text: str) -> str:
-    return _BLANKS.sub(" ", text).strip()
+    return _BLANKS.sub(" ", without_codes(text) if "\x1b" in text else text).strip()
 
 
 def milliseconds(seconds: float) -> int:

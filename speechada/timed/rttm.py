@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from speechada.errors import InputError
 from speechada.text_files import numbered, place, read_text
+from speechada.timed.lanes import one_line
 
 MAX_BYTES = 64 * 2**20
 
@@ -18,8 +19,8 @@ _OTHER_TYPES = re.compile(
 )
 # A recording's or a speaker's name may have spaces, though the format forbids them.
 _TURN = re.compile(
-    r"SPEAKER\s+(?P<file>\S.*?)\s+(?P<channel>\S+)\s+(?P<start>[-+.\d]\S*)\s+(?P<length>[-+.\d]\S*)"
-    r"\s+(?:<NA>|NA)\s+\S+\s+(?P<speaker>\S.*?)(?:\s+(?:<NA>|NA|[01]?\.\d+)){0,2}",
+    r"SPEAKER\s+(?P<file><NA>|[^<\s][^<]*?)\s+(?P<channel>\S+)\s+(?P<start>[-+.\d]\S*)\s+(?P<length>[-+.\d]\S*)"
+    r"\s+(?:<NA>|NA)\s+\S+\s+(?P<speaker><NA>|[^<\s][^<]*?)(?:\s+(?:<NA>|NA|[01]?\.\d+)){0,2}",
     re.IGNORECASE,
 )
 _UNNAMED = {"<na>", "na", "waveform", "audio", "stream", "file", "mono_file", "input", "sample", "rec", "utt"}
@@ -42,7 +43,7 @@ def read_rttm(path: Path) -> dict[str, list[SpeakerTurn]]:
     for number, line in numbered(read_text(path, max_bytes=MAX_BYTES)):
         if line.startswith((";", "#")) or _OTHER_TYPES.fullmatch(line.split()[0]):
             continue
-        if not (found := _TURN.fullmatch(" ".join(line.split()))):
+        if not (found := _TURN.fullmatch(one_line(line))):
             raise InputError(f"{place(path, number)}: {line[:60]!r} is not RTTM; a line is like {_EXAMPLE}")
         start, length = (_seconds(found[key], place(path, number)) for key in ("start", "length"))
         if length > 0 and found["speaker"] != "<NA>":

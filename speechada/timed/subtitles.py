@@ -26,7 +26,7 @@ _VTT_TAG = re.compile(r"<rt>.*?(?:</rt>|(?=</ruby>))|</?(?:[cibuv]|ruby|lang|fon
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]+)>")
 _ENTITY = re.compile(r"&#?\w+;")
 _NEW_SPEAKER = re.compile(r">>|[-–—](?!\d)")
-_SEAL = re.compile(rf"^NOTE\s+{DRAFT}([\s0-9a-f]*?)\n *\n", re.MULTILINE)
+_SEAL = re.compile(r"^NOTE\s+" + DRAFT.replace(" ", r"\s+") + r"([\s0-9a-f]*)", re.MULTILINE)
 
 _TIME_LINE = re.compile(r"\s*-?\d+:[\d:.,]+\s*[-–—]+\s*>")
 _STAMP = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{3}"

@@ -49,6 +49,7 @@ FILES = {
     "windows": lambda home: text_file(home, "talk.SRT", "\ufeff" + SRT.replace("\n", "\r\n")),
     "vtt": lambda home: text_file(home, "talk.vtt", VTT),
     "audacity": lambda home: text_file(home, "talk.txt", LABELS),
+    "coloured": lambda home: text_file(home, "talk.txt", LABELS.replace("so it", "\x1b[32mso\x1b[0m\tit")),
     "quoted": lambda home: text_file(
         home, "talk.txt", '"5e-01"\t"2.0E+00"\t"ŋá ""bo"" & <ko>"\n"3.25"\t"5"\t"so it is"\n'
     ),

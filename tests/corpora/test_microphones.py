@@ -70,7 +70,7 @@ def test_ordinary_stereo_is_mixed(kind, tmp_path):
 def test_bleed_is_not_transcribed_and_a_clean_channel_is_heard_whole(tmp_path):
     assert Voices.of_channels(call(tmp_path / "clean.wav")).stretches(1, 0, 10) == [(0, 10)]
     found = Voices.of_channels(call(tmp_path / "bleed.wav", 0.15)).stretches(1, 0, 10)
-    np.testing.assert_allclose(found, [(0, 2.7), (4.8, 7.2)], atol=0.35)
+    np.testing.assert_allclose(found, [(0, 2.8), (4.7, 7.3)], atol=0.35)
 
 
 def test_real_voices_are_told_from_real_stereo(real_corpus, tmp_path):

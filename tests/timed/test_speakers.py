@@ -55,6 +55,7 @@ def test_rttm_as_diarisers_write_it(text, speaker, tmp_path):
         ("SPEAKER my_talk 1 500 2250 <NA> <NA> a", "line 1: the turn ends at 2750 s"),
         ("\nSPEAKER my_talk 1 0:05 1 <NA> <NA> a", "line 2: '0:05' is not a time"),
         ("0.5 2.0 Ann", "line 1"),
+        ("SPEAKER my_talk 1 0 1 <NA> <NA> a <NA> <NA>" * 2, "is not RTTM"),
         ("", "names no speaker"),
     ],
 )
