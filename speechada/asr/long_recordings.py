@@ -33,8 +33,6 @@ from speechada.training.processes import local_rank
 
 logger = logging.getLogger(__name__)
 
-ALIGNED = "aligned by"
-"""The attribute that marks a clip whose transcript was cut from a longer one."""
 _LANGUAGE_SAMPLE = 8
 _LEAST_FOUND = 0.25
 
@@ -101,7 +99,6 @@ class Cutter:
                 duration=clip.end - clip.start,
                 words=None if in_phones else " ".join(said) or None,
                 phones=said or None if in_phones else None,
-                attributes={**whole.attributes, **({ALIGNED: str(self._model)} if transcribed else {})},
                 says_nothing=whole.says_nothing or (transcribed and not said),
             )
 

@@ -128,7 +128,7 @@ def _tier_cells(annotated: Annotated, tier: Tier, folder_speaker: str) -> dict[s
         name = speaker_in_name(tier)
     # A code of CHAT's with no name is a role, whatever its letters.
     is_code = not name and annotated.path.suffix.lower() == ".cha"
-    if is_code or (name and is_anyone(name)):
+    if is_code or (name and name != folder_speaker and is_anyone(name)):
         name = f"{folder_speaker or pairing(annotated.recording.audio)[1]}-{name or tier.name}"
     cells = {"audio": str(annotated.recording.audio), "words": "", "tier": _nfc(tier.name)}
     return cells | tier.columns | {"speaker": _nfc(name or folder_speaker)}

@@ -27,7 +27,7 @@ def with_speakers(transcript: Transcript, turns: Sequence[SpeakerTurn]) -> Trans
         starts, ends = np.array([(turn.start, turn.end) for turn in own]).T
         for segment in (each for each in transcript.segments if each.channel == channel):
             near = np.flatnonzero((starts < segment.end + _REACH) & (ends > segment.start - _REACH))
-            segments += _divided(segment, [own[number] for number in near])
+            segments += _divided(segment, [own[number] for number in near.tolist()])
     return replace(transcript, segments=tuple(sorted(segments, key=lambda segment: segment.start)))
 
 

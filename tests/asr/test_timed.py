@@ -212,6 +212,23 @@ def test_what_did_not_align_is_shared_out_for_scoring():
     ]
 
 
+def test_a_held_out_recording_is_scored_in_full(model, splits, talk, cli, tmp_path):
+    path, placed = talk
+    said = [each.phones for each in placed]
+    said[5], said[20] = (), ("zh", "zh", "oy", "oy") * 3
+    phones = tuple(phone for each in said for phone in each)
+    whole = replace(placed[0], id="talk", start=0.0, stop=None, duration=soundfile.info(path).duration)
+    corpora = {"--target": splits["target_train"][:6], "--target-dev": splits["target_dev"][:2]}
+    corpora["--target-test"] = [replace(whole, phones=phones)]
+    words = [w for flag, part in corpora.items() for w in (flag, manifest(tmp_path / f"{flag}.csv", part))]
+    words += tiny.words({"source_model": model, "adapt.steps": 2, "adapt.validations": 1})
+    status, _, log = cli("adapt", "--out", tmp_path / "run", *words)
+    assert status == 0 and "did not align" in log, log
+    lines = (tmp_path / "run/test/ref.trn").read_text().splitlines()
+    assert sorted(phone for line in lines for phone in line.split()[:-1]) == sorted(phones)
+    assert len(lines) == len(placed)
+
+
 def test_digits_that_a_model_writes_match_the_words_of_a_transcript():
     def piece(start, text):
         word = Word(text, start, start + 2, 1.0)

@@ -103,6 +103,9 @@ def test_speakers_come_from_participants_voices_and_folders(home):
     noise(home / "all/cy/b.wav", 6, 8000)
     text_file(home, "all/cy/b.srt", SRT)
     assert speakers(read_corpus(home / "all")) == ["cy", "cy"]
+    noise(home / "few/s1/b.wav", 6, 8000)
+    eaf(home / "few/s1/b.eaf", {"s1": SAID}, speakers={"s1": "s1"})
+    assert speakers(read_corpus(home / "few")) == ["s1", "s1"]
 
 
 @pytest.mark.parametrize("write", [eaf, grid])
