@@ -13,6 +13,7 @@ from speechada.corpora.corpus import read_corpus
 from speechada.corpora.synthetic import prepare_synthetic
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
+from speechada.text_files import read_text
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _corpora_of_run(model: Path) -> list[tuple[Path, dict[str, Any]]]:
     if not model.is_dir():
         return []
     try:
-        config = yaml.safe_load((model.resolve().parent / "config.yaml").read_text(encoding="utf-8"))
+        config = yaml.safe_load(read_text(model.resolve().parent / "config.yaml"))
         data = config["data"]
         options = {
             "where": list(map(str, data["target_where"])),
@@ -54,7 +55,7 @@ def _corpora_of_run(model: Path) -> list[tuple[Path, dict[str, Any]]]:
         }
         paths = filter(None, (data.get(key) for key in ("target_dev", "target", "untranscribed")))
         return [(Path(path), options) for path in paths]
-    except (OSError, ValueError, yaml.YAMLError, TypeError, KeyError, AttributeError):
+    except (InputError, OSError, ValueError, yaml.YAMLError, TypeError, KeyError, AttributeError):
         return []  # The folder above is no run's.
 
 
