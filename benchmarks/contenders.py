@@ -82,6 +82,8 @@ def _built(work: Workload, name: str) -> tuple[Method, Sampler]:
     config = load_config(find_recipe("demo"), {"method": name}).method
     if isinstance(config, CycleConfig):  # The usual step, and not one in which only the mapping learns.
         config.mapping_first = 0
+        if name == "acal_paper":  # As the literal step has it.
+            config.gradient_penalty, config.views = 0, 1
     torch.manual_seed(0)
     model = work.task.new_model()
     method = config.build(Start(work.task, work.schedule, model, model)).to(work.hardware.device)

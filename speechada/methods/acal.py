@@ -8,7 +8,6 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from speechada.methods.adversarial import gan_losses
 from speechada.methods.cycle import MAPPING, Cycle, PaperConfig
 from speechada.methods.passes import Terms, mapped, pseudo_labelled, task_losses
 from speechada.training.batch import Batch, join
@@ -24,10 +23,6 @@ class Departures:
     search_start: bool = False
     """A warp starts where M_S is surest of the target, and a `drawn` generator also measures what it can.
     Neither needs a label."""
-    gradient_penalty: float = at_least(0, 0.0)
-    """Keeps a discriminator smooth around real items, so that it points the way and does not just win."""
-    views: int = between(1, 64, 1)
-    """The crops of each item that a discriminator is shown."""
     generator_every: int = at_least(0, 1)
     """After `mapping_first`, all but M_T learn in one step of this many; with 0, in none."""
     mapped_share: float = between(0, 1, 1.0)
@@ -116,12 +111,9 @@ class Acal(Cycle):
         return terms
 
     def l_adv(self, discriminator: nn.Module, real: Batch, fake: Batch) -> tuple[Tensor, Tensor]:
-        config, shown = self.config, [real, fake]
         if isinstance(self.g_st, Drawing):
-            shown = [self.g_st.as_judged(each) for each in shown]
-        real, fake = (join([each] * config.views).scaled(1 / config.views) for each in shown)
-        judging, fooling = gan_losses(self.task, discriminator, real, fake, config.gradient_penalty)
-        return judging, config.adversarial_weight * fooling
+            real, fake = self.g_st.as_judged(real), self.g_st.as_judged(fake)
+        return super().l_adv(discriminator, real, fake)
 
     def _learns_mapping(self, step: int) -> bool:
         every = self.config.generator_every

@@ -4,6 +4,7 @@ Adaptation", with their equation numbers. CycleGAN, CyCADA and RCAL are the same
 M_T is `self.model`. What the paper does not have is in `acal.py`.
 """
 
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -13,13 +14,15 @@ from torch import Tensor, nn
 
 from speechada.methods.adversarial import gan_losses
 from speechada.methods.passes import Terms, frozen, mapped, pseudo_labelled, task_losses
-from speechada.training.batch import Batch
+from speechada.training.batch import Batch, join
 from speechada.training.devices import to_device
-from speechada.training.method import Method, MethodConfig, Start
+from speechada.training.method import Method, MethodConfig, Start, generator_name, parameter_count
 from speechada.training.settings import at_least, between, one_of
 
 TASK_MODELS, MAPPING = {"model", "source_model"}, {"generators", "discriminators"}
 """The names of their optimisers."""
+
+_CYCLES = {"both": "S→T→S and T→S→T", "source": "S→T→S", "target": "T→S→T"}
 
 
 @dataclass
@@ -53,6 +56,10 @@ class Training(MethodConfig):
 
     generators: str = one_of("plain", "residual", "warped", "warp_only", "drawn", "drawn_unet", "affine")
     bands: int = between(1, 64, 3)
+    gradient_penalty: float = at_least(0, 0.0)
+    """Keeps a discriminator smooth around real items, so that it points the way and does not just win."""
+    views: int = between(1, 64, 1)
+    """The crops of each item that a discriminator is shown."""
     mapping_first: float = between(0, 0.95, 0.0)
     """The share of the steps in which the task models are frozen, and hold the generators to the content."""
     mapping_first_most: int = at_least(1, 1_000_000)
@@ -159,8 +166,10 @@ class Cycle(Method):
         return {}
 
     def l_adv(self, discriminator: nn.Module, real: Batch, fake: Batch) -> tuple[Tensor, Tensor]:
-        judging, fooling = gan_losses(self.task, discriminator, real, fake)
-        return judging, self.config.adversarial_weight * fooling
+        config = self.config
+        real, fake = (join([each] * config.views).scaled(1 / config.views) for each in (real, fake))
+        judging, fooling = gan_losses(self.task, discriminator, real, fake, config.gradient_penalty)
+        return judging, config.adversarial_weight * fooling
 
     def l_task(self, model: nn.Module, terms: Terms, *, learns: bool) -> dict[str, Tensor]:
         if learns:
@@ -195,6 +204,34 @@ class Cycle(Method):
 
     def mappings(self) -> dict[str, nn.Module]:
         return {"source_to_target": self.g_st, "target_to_source": self.g_ts}
+
+    def describe(self) -> dict[str, str]:
+        """Only the networks that a loss reaches."""
+        config = self.config
+        closes = config.cycles != "none" and config.cycle_loss != "none"
+        models = {"M_T": self.model} | ({"M_S": self.source_model} if config.source_model_lr else {})
+        generators, judges = {}, {}
+        if self.from_source or closes:
+            generators["G_ST"] = self.g_st
+        if self.from_target or closes:
+            generators["G_TS"] = self.g_ts
+        if self.from_source:
+            judges["D_T"] = self.d_t
+        if self.from_target:
+            judges["D_S"] = self.d_s
+        bands = getattr(self.d_t, "bands", 1)  # Only a spectrogram has them.
+        each = f"one for each of {bands} bands in " if bands > 1 else ""
+        loss = "the task loss" if config.cycle_loss == "task" else "an L1 loss"
+        return {
+            "task models": _sized(models),
+            "generators": f"{_sized(generators)}: {generator_name(self.g_st)}",
+            "discriminators": f"{len(judges) * bands}, {each}{_sized(judges)}",
+            "cycles": f"{_CYCLES[config.cycles]}, closed by {loss}" if closes else "none",
+        }
+
+
+def _sized(networks: Mapping[str, nn.Module]) -> str:
+    return f"{' and '.join(networks)} ({parameter_count(*networks.values()):,} parameters)"
 
 
 def _l1(cycled: Batch, x: Batch) -> Tensor:

@@ -20,9 +20,11 @@ class DiscriminatorConfig:
 
 
 class BandDiscriminators(nn.Module):
+    SIZED_BY = "discriminator"
+
     def __init__(self, config: DiscriminatorConfig, bins: int, bands: int) -> None:
         super().__init__()
-        self.patch = Patch(*config.patch)
+        self.patch, self.bands = Patch(*config.patch), bands
         self.widths = [len(band) for band in torch.arange(bins).tensor_split(bands)]
         self.judges = nn.ModuleList(self._judge(config, width) for width in self.widths)
 

@@ -16,6 +16,14 @@ _KNOT_GAIN = 2.0
 _PEAK_DEPTH = 0.25
 _SEARCHED_LOGS = sorted((0.05 * step for step in range(-6, 7)), key=abs)
 """Warp factors of 0.74 to 1.35. Of two that tie, the one nearer the identity comes first and wins."""
+_SUMMARIES = {
+    "plain": "a U-Net with random weights",
+    "residual": "a U-Net that starts as the identity",
+    "warped": "a U-Net behind a learned frequency warp",
+    "warp_only": "a learned frequency warp, with no U-Net",
+    "drawn": "a distribution of warps, echoes and noises, with no U-Net",
+    "drawn_unet": "a U-Net behind a distribution of warps, echoes and noises",
+}
 
 
 class Generator(nn.Module):
@@ -28,9 +36,10 @@ class Generator(nn.Module):
 
     def __init__(self, config: GeneratorConfig, centres: Tensor, kind: str) -> None:
         super().__init__()
-        self.kind = kind
+        self.kind, self.summary = kind, _SUMMARIES[kind]
         self.warps = kind not in ("plain", "residual")
-        self.unet = None if kind in ("warp_only", "drawn") else UNet(config, identity=kind != "plain")
+        has_unet = kind not in ("warp_only", "drawn")
+        self.unet = UNet(config, len(centres), identity=kind != "plain") if has_unet else None
         self.register_buffer("centres", centres, persistent=False)
         if self.warps:
             self.log_factor = nn.Parameter(torch.zeros(1))

@@ -95,6 +95,13 @@ class Method(nn.Module, ABC):
         """The generators to keep beside the result, as `source_to_target` and `target_to_source`."""
         return {}
 
+    def describe(self) -> dict[str, str]:
+        """What is trained, for the first lines of a run's log."""
+        counts = {name: parameter_count(network) for name, network in self.named_children()}
+        trained = [f"{name} ({count:,} parameters)" for name, count in counts.items() if count]
+        generators = sorted({generator_name(each) for each in self.mappings().values()})
+        return {"networks": ", ".join(trained), "generators": " and ".join(generators) or "none"}
+
     def on_fit_start(self, coming: Iterator[dict[str, Batch]]) -> None:
         """Called in eval mode before the first update, with each step's batches, whole, to read ahead in."""
 
@@ -133,3 +140,14 @@ class CoupledMethod(Method):
         self, batches: dict[str, Batch], step: int, others: Sequence[list[Tensor]] = ()
     ) -> dict[str, Tensor]:
         """`others` holds the survey of every other share."""
+
+
+def parameter_count(*networks: nn.Module) -> int:
+    """Of the weights that are trained. One that two networks share counts once."""
+    return sum(each.numel() for each in nn.ModuleList(networks).parameters() if each.requires_grad)
+
+
+def generator_name(generator: nn.Module) -> str:
+    """Its kind, and what that means if it has a `summary`."""
+    summary = getattr(generator, "summary", None)
+    return f"{generator.kind}, {summary}" if summary else str(generator.kind)

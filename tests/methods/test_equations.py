@@ -30,6 +30,8 @@ LABELS = {"supervised": True, "semi-supervised": [False, True], "unsupervised": 
 
 
 def build(name, schedule=None, **settings):
+    if name in ("acal_paper", "rcal", "s2t", "cyclegan", "md_cyclegan", "cycada", "cycada_relaxed"):
+        settings = {"gradient_penalty": 0} | settings  # It is in no equation, and has a test of its own.
     overrides = {"method": name, **{f"method.{key}": value for key, value in settings.items()}}
     config = load_config(find_recipe("demo"), overrides).method
     torch.manual_seed(0)
@@ -111,7 +113,7 @@ def test_one_acal_update_by_hand_gives_the_same_weights(tmp_path):
     workplace = Workplace(RunFolder(tmp_path), Hardware(torch.device("cpu")))
     Trainer("adapt", method, sampler, Validation(lambda _: {}), workplace).fit()
 
-    rates = {"model": 0.01, "source_model": 0.001, "g_st": 4e-4, "g_ts": 4e-4, "d_s": 4e-4, "d_t": 4e-4}
+    rates = {"model": 0.01, "source_model": 0.001, "g_st": 2e-3, "g_ts": 2e-3, "d_s": 4e-3, "d_t": 4e-3}
     for name, rate in rates.items():
         old, new = (torch.cat([p.flatten() for p in getattr(m, name).parameters()]) for m in (before, method))
         gradient = torch.cat([each.flatten() for each in gradients(objectives[name], getattr(before, name))])
@@ -151,7 +153,7 @@ def test_s2t():
 
 @pytest.mark.parametrize(("name", "bands"), [("cyclegan", 1), ("md_cyclegan", 3)])
 def test_cyclegan(name, bands):
-    m, target = build(name), tiny.dataset("target", [19, 24], [True, False])
+    m, target = build(name, cycle_weight=10), tiny.dataset("target", [19, 24], [True, False])
     losses = adversarial(m, target) | {
         "cycle/source": 10 * l1_cycle(SOURCE.inputs, m.g_st, m.g_ts),  # eq. 4
         "cycle/target": 10 * l1_cycle(target.inputs, m.g_ts, m.g_st),
@@ -164,7 +166,7 @@ def test_cyclegan(name, bands):
 
 @pytest.mark.parametrize("name", ["cycada", "cycada_relaxed"])
 def test_cycada(name):
-    m, target = build(name), tiny.dataset("target", [19, 24])
+    m, target = build(name, cycle_weight=10), tiny.dataset("target", [19, 24])
     losses = only(acal_losses(m, target), "d_t", "g_st/adversarial", "m_t/target", "m_t/mapped_source")
     losses["m_s/semantic"] = l_task(m.source_model, SOURCE.inputs, SOURCE.labels, m.g_st)
     if name == "cycada":

@@ -40,11 +40,14 @@ def test_the_gru_gives_torchs_packed_outputs_and_gradients(lengths):
     )
 
 
-@pytest.mark.parametrize("task", [tiny.task(), SMALL], ids=["strided", "patched"])
+@pytest.mark.parametrize("task", [tiny.task(), SMALL], ids=["transposed", "resized"])
 @given(lengths=LENGTHS)
 def test_an_utterance_gives_the_same_alone_and_in_any_batch(task, lengths):
     torch.manual_seed(0)
     model, generator = task.new_model().eval(), task.new_generators("plain")[0]
+    with torch.no_grad():  # Offsets start at zero, where they could not leak into the padding.
+        for parameter in generator.parameters():
+            parameter.add_(0.05 * torch.randn_like(parameter))
     lengths = torch.tensor(lengths)
     inputs = torch.randn(len(lengths), len(task.centres), int(lengths.max()))
     inputs *= (torch.arange(inputs.shape[-1]) < lengths[:, None])[:, None]
@@ -64,6 +67,34 @@ def test_generators_start_as_the_identity(kind):
     torch.testing.assert_close(
         SMALL.new_generators(kind)[1](inputs, torch.tensor([13, 13])), inputs, atol=1e-4, rtol=0
     )
+
+
+@pytest.mark.parametrize("size", ["small", "paper"])
+def test_a_steady_sound_is_mapped_to_one_with_no_checkerboard(size):
+    def ripple(task):
+        """Along both axes, away from the edges."""
+        torch.manual_seed(0)
+        mapped = task.new_generators("plain")[0](torch.ones(1, len(task.centres), 80), torch.tensor([80]))
+        inside = mapped[0, 22:-22, 22:-22]
+        return (inside.max() - inside.min()).item()
+
+    task = real_task(size)
+    assert ripple(task) < 1e-5
+    task.generator.upsampling = "transposed"
+    assert ripple(task) > 1e-3
+
+
+def test_the_generator_can_treat_each_bin_in_its_own_way():
+    """Raise one bin and lower its neighbour, which no convolution of a flat spectrum can."""
+    torch.manual_seed(0)
+    generator, flat, lengths = SMALL.new_generators("residual")[0], torch.ones(1, 64, 12), torch.tensor([12])
+    wanted = flat + (torch.arange(64) == 30)[:, None] * 1.0 - (torch.arange(64) == 31)[:, None] * 1.0
+    optimizer = torch.optim.Adam(generator.parameters(), 5e-3)
+    for _ in range(100):
+        (generator(flat, lengths) - wanted).square().mean().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    torch.testing.assert_close(generator(flat, lengths), wanted, atol=0.2, rtol=0)
 
 
 def test_each_discriminator_sees_only_its_band():

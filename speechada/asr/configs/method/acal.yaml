@@ -1,5 +1,5 @@
 # Our ACAL, tuned on the dev speakers of four shifts. docs/methods.md explains each change to the paper's.
-defaults: [acal_paper, _self_]
+defaults: [cycle_family, _self_]
 
 generators: drawn
 search_start: true

@@ -1,5 +1,5 @@
 # ACAL with one learned mapping, a warp and a U-Net, where `acal` draws from a distribution of them.
-defaults: [acal_paper, _self_]
+defaults: [cycle_family, _self_]
 
 generators: warped
 search_start: true

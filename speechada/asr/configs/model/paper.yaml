@@ -16,6 +16,8 @@ recogniser:
   dropout: 0.3
 generator:
   convolutions: [[8, 3, 3, 1, 1], [16, 3, 3, 1, 1], [32, 3, 3, 2, 2], [64, 3, 3, 2, 2]]
+  upsampling: resize
+  bin_scales: true
 discriminator:
   convolutions: [[8, 4, 4, 2, 2], [16, 4, 4, 2, 2], [32, 4, 4, 2, 2], [64, 4, 4, 2, 2]]
   frames: 128

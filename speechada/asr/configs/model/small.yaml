@@ -10,8 +10,9 @@ recogniser:
   gru_size: 96
   dropout: 0.1
 generator:
-  patch: [2, 4]
-  convolutions: [[16, 3, 3, 2, 1], [16, 3, 3, 2, 2]]
+  convolutions: [[8, 7, 3, 1, 1], [16, 5, 3, 2, 2]]
+  upsampling: resize
+  bin_scales: true
 discriminator:
   patch: [2, 4]
   convolutions: [[16, 4, 4, 2, 2], [32, 4, 4, 2, 2]]

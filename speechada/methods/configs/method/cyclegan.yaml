@@ -1,5 +1,5 @@
 # Eq. 2 to 4: L1 cycles and one discriminator a domain. M_T trains on what G_ST makes.
-defaults: [cycle_family, _self_]
+defaults: [acal_paper, _self_]
 
 cycle_loss: l1
 cycle_weight: 10

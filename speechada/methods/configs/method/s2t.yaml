@@ -1,5 +1,5 @@
 # No cycle: G_ST alone, trained by D_T and by the task loss (Table 1).
-defaults: [cycle_family, _self_]
+defaults: [acal_paper, _self_]
 
 cycles: none
 cycle_loss: none
