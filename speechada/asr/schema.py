@@ -17,7 +17,7 @@ from speechada.methods.adda import AddaConfig
 from speechada.methods.self_training import SelfTrainingConfig
 from speechada.scoring.phones import PHONE_MAPS
 from speechada.text.fitting import keeping
-from speechada.text.rule import FORMAT_1, KINDS, TextRule
+from speechada.text.rule import EDITION, FORMAT_1, KINDS, TextRule
 from speechada.training.settings import at_least, between, one_of, path_field
 
 
@@ -39,6 +39,8 @@ class OwnData:
     """The tiers that hold the transcripts in annotation files, as names or glob patterns."""
     shared_speakers: bool = False
     """Allows one speaker's name in a training set and a held-out set."""
+    dev_from_recordings: bool = True
+    """Where no transcribed speaker can be spared for dev, some of the recordings are held out."""
 
 
 @dataclass
@@ -46,9 +48,13 @@ class TextConfig:
     rule: str = one_of(*KINDS)
     keep: str | None = None
     """Punctuation and capitals that are letters of the orthography."""
+    edition: int = between(1, EDITION, EDITION)
+    """Of the rule that the run began with."""
 
     def as_rule(self) -> TextRule:
-        return FORMAT_1 if self.rule == FORMAT_1.kind else keeping(TextRule(self.rule), self.keep or "")
+        if self.rule == FORMAT_1.kind:
+            return FORMAT_1
+        return keeping(TextRule(self.rule, edition=self.edition), self.keep or "")
 
 
 @dataclass
@@ -77,10 +83,10 @@ class SpeechConfig(RunConfig):
         "merge_adapters",
         "skip_bad",
     )
-    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {
-        "text.rule": FORMAT_1.kind,
-        "trim_silence": False,
-        "cut_long": False,
+    TUNED_KEYS: ClassVar[tuple[str, ...]] = (*RunConfig.TUNED_KEYS, *RunConfig.MAPPING_KEYS, "augment")
+    FORMER_DEFAULTS: ClassVar[dict[int, dict[str, Any]]] = {
+        1: {"text.rule": FORMAT_1.kind, "trim_silence": False, "cut_long": False},
+        3: {"text.edition": 1, "data.dev_from_recordings": False},
     }
 
     source_model: str | None = path_field(unless=is_hub_name)

@@ -4,17 +4,18 @@ import hashlib
 import json
 import logging
 from collections.abc import Collection, Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from speechada.comparison.rows import Preset, Row
 from speechada.errors import InputError
 from speechada.experiment.compose import load_config
+from speechada.experiment.overrides import flatten
 from speechada.experiment.schema import RunConfig
-from speechada.experiment.stored_config import keep_former_defaults, keep_own_tuning
+from speechada.experiment.stage import SHARED_STAGES
+from speechada.experiment.stored_config import holds_run, is_within, keep_former_defaults, keep_own_tuning
 from speechada.methods.supervised import SupervisedConfig
 
 logger = logging.getLogger(__name__)
@@ -33,10 +34,13 @@ class Planned:
     def folder(self) -> Path:
         return Path(str(self.config.output_folder))
 
-    def adapts_as(self, other: "Planned") -> bool:
-        """Whether the two differ only in what a fresh model is trained on afterwards."""
-        own = replace(self.config, train_on=other.config.train_on, output_folder=other.config.output_folder)
-        return own == other.config
+    def shares(self, stage: str, other: "Planned") -> bool:
+        """Whether the two differ only in keys that the stage does not read."""
+        own, others = (dict(flatten(asdict(each.config))) for each in (self, other))
+        unread = "output_folder", *SHARED_STAGES[stage]
+        differing = (key for key in own | others if own.get(key) != others.get(key))
+        same_start = self.config.method.start == other.config.method.start
+        return same_start and all(is_within(key, unread) for key in differing)
 
 
 def plan_runs(
@@ -64,7 +68,7 @@ def plan_runs(
             logger.warning("The rows differ in %s, and the override gives them all the same value.", key)
     configs = [(row, _row_config(recipe, row, overrides, folder)) for row in preset.rows]
     for row, config in configs:
-        keep_former_defaults(config, *begun(folder))
+        keep_former_defaults(config, *begun(folder), typed={*overrides, *typed})
         for path in sorted((folder / "runs" / row.name).glob("*/config.yaml"))[:1]:
             keep_own_tuning(config, path.parent, {*overrides, *typed})
     return [
@@ -102,23 +106,18 @@ def _planned(row: Row, config: RunConfig, folder: Path) -> Planned:
 
 def source_run(config: RunConfig, folder: Path) -> RunConfig:
     """A run that only pretrains. Configs that agree on all that pretraining reads get the same one."""
-    kept = {key: getattr(config, key) for key in ("task", *config.SOURCE_KEYS, *config.FREE_KEYS)}
+    kept = {key: deepcopy(getattr(config, key)) for key in ("task", *config.SOURCE_KEYS, *config.FREE_KEYS)}
     source = type(config)(**kept, method=SupervisedConfig("source_only", source_weight=0))
-    # Keys at their defaults are left out, so that one added by a later release moves no folder.
-    values, defaults = asdict(source), asdict(type(config)(model=type(config.model)()))
-    for key, former in config.FORMER_DEFAULTS.items():
-        *groups, name = key.split(".")
-        if (own := reduce(getitem, groups, values))[name] == former:
-            own[name] = reduce(getitem, groups, defaults)[name]
-    changed = {key: _changes(values[key], defaults[key]) for key in config.SOURCE_KEYS}
-    key = json.dumps({name: value for name, value in changed.items() if value is not None}, sort_keys=True)
-    name = f"seed_{config.seed}_{hashlib.sha256(key.encode()).hexdigest()[:8]}"
-    source.output_folder = str(folder / "sources" / name)
+    for begun_at in sorted((folder / "sources").glob(f"seed_{config.seed}_*")):
+        if holds_run(begun_at, source, *config.MAPPING_KEYS):
+            source.output_folder = str(begun_at)
+            keep_own_tuning(source, begun_at, ())
+            return source
+    read = {
+        key: value
+        for key, value in flatten(asdict(source))
+        if is_within(key, config.SOURCE_KEYS) and not is_within(key, config.MAPPING_KEYS)
+    }
+    digest = hashlib.sha256(json.dumps(read, sort_keys=True).encode()).hexdigest()
+    source.output_folder = str(folder / "sources" / f"seed_{config.seed}_{digest[:8]}")
     return source
-
-
-def _changes(value: Any, default: Any) -> Any:
-    if isinstance(value, dict):
-        inner = {key: _changes(each, default.get(key)) for key, each in value.items()}
-        return {key: each for key, each in inner.items() if each is not None} or None
-    return None if value == default else [value]

@@ -10,6 +10,7 @@ from speechada.comparison.plan import Planned, plan_runs
 from speechada.comparison.rows import Preset
 from speechada.comparison.table import tabulate
 from speechada.experiment.pipeline import check_experiment, run_experiment
+from speechada.experiment.stage import SHARED_STAGES
 from speechada.experiment.stored_config import check_same_config
 from speechada.files import write_json
 from speechada.report.page import write_comparison_report
@@ -45,8 +46,17 @@ def run_planned(runs: Sequence[Planned]) -> None:
             run_experiment(run.source)
             pretrained.add(run.source.output_folder)
         logger.info("run %d of %d: %s, seed %d", number, len(runs), run.row.label, run.config.seed)
-        twins = (earlier.folder for earlier in runs[: number - 1] if run.adapts_as(earlier))
-        run_experiment(run.config, next(twins, None))
+        run_experiment(run.config, _twins(run, runs[: number - 1]))
+
+
+def _twins(run: Planned, finished: Sequence[Planned]) -> dict[str, Path]:
+    """By stage, a run that has already made the updates that this one would."""
+    return {
+        stage: other.folder
+        for stage in SHARED_STAGES
+        for other in finished
+        if run.shares(stage, other) and RunFolder(other.folder).checkpoint(stage).exists()
+    }
 
 
 def check_planned(runs: Sequence[Planned]) -> None:

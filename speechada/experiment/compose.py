@@ -24,9 +24,9 @@ from omegaconf.errors import OmegaConfBaseException
 from speechada.errors import InputError
 from speechada.experiment.experiment import Experiment, find_experiment
 from speechada.experiment.overrides import Typed, flatten, unquoted
-from speechada.experiment.recipes import read_recipe
+from speechada.experiment.recipes import read_recipe, recipes_folder
 from speechada.experiment.schema import RunConfig
-from speechada.experiment.stored_config import keep_own_tuning
+from speechada.experiment.stored_config import earlier_method, keep_former_defaults, keep_own_tuning
 from speechada.methods import FAMILIES
 from speechada.parts.kinds import AcousticModel, Augmentation, Discriminator, Generator, Loss
 from speechada.parts.registry import registered
@@ -50,7 +50,9 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     config = _compose_groups(task, groups)
     if stored_method == groups["method"]:
         # A key that a run's own config lacks did not exist then, whatever the method makes of it today.
-        written = {f"method.{key}": value for key, value in _neutral(config.method).items()} | written
+        written = _neutral(config, "method") | written
+    if stored_method and "model.generator.patch" in written and "generator" in config.model:
+        written = _neutral(config, "model.generator") | written
     for_method = dict(flatten(per_method.get(groups["method"], {})))
     layers = (f"{recipe}: ", written), (f"{recipe}: ", for_method), ("", typed)
     for origin, layer in layers:
@@ -77,8 +79,16 @@ def load_config(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
 
 def config_to_train(recipe: Path, overrides: Mapping[str, Any]) -> RunConfig:
     """As `load_config`, but a run that an earlier release began in the output folder keeps its tuning."""
-    config = load_config(recipe, overrides)
-    keep_own_tuning(config, Path(str(config.output_folder)), dict(flatten(overrides)))
+    config, typed = load_config(recipe, overrides), dict(flatten(overrides))
+    folder = Path(str(config.output_folder))
+    # One of our own recipes may have had another method then.
+    is_ours = recipe.resolve().is_relative_to(recipes_folder().resolve())
+    if is_ours and typed.keys().isdisjoint({"method", "method.name"}):
+        method = earlier_method(folder)
+        if method and method != config.method.name:
+            config = load_config(recipe, {**overrides, "method": method, "output_folder": folder})
+    keep_former_defaults(config, folder, typed=typed)
+    keep_own_tuning(config, folder, typed)
     return config
 
 
@@ -88,10 +98,10 @@ def _stored_method(written: Mapping[str, Any]) -> str | None:
     return written.get("method.name") if whole else None
 
 
-def _neutral(method: DictConfig) -> dict[str, Any]:
-    schema = cast(type, OmegaConf.get_type(method))
+def _neutral(config: DictConfig, group: str) -> dict[str, Any]:
+    schema = cast(type, OmegaConf.get_type(OmegaConf.select(config, group)))
     return {
-        each.name: each.default
+        f"{group}.{each.name}": each.default
         for each in fields(schema)
         if each.default is not MISSING and each.name != "name"
     }

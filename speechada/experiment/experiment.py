@@ -88,6 +88,14 @@ class Experiment(ABC):
         the config's name for it names the `model`.
         """
 
+    def unbuilt(self, method: nn.Module) -> list[str]:
+        """The groups of `model` that give the sizes of networks which this run does not have.
+
+        A network names its group in `SIZED_BY`.
+        """
+        built = {getattr(each, "SIZED_BY", None) for each in method.modules()}
+        return [group for group in ("generator", "discriminator") if group not in built]
+
     def extend(self, source_model: nn.Module) -> nn.Module:
         """The source model with any outputs that only the target needs."""
         return source_model

@@ -1,7 +1,7 @@
 """An experiment from start to end: prepare, pretrain, adapt, evaluate, report."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,8 @@ from speechada.experiment.own_code import record_code
 from speechada.experiment.results import read_results, write_results
 from speechada.experiment.run import Run, Steps, usual_steps
 from speechada.experiment.schema import REVISION, RunConfig
-from speechada.experiment.stage import ADAPTING_STAGES, Trained
-from speechada.experiment.stored_config import check_same_config, keep_former_defaults, store_config
+from speechada.experiment.stage import Trained
+from speechada.experiment.stored_config import check_same_config, store_config
 from speechada.scoring.errors import Score
 from speechada.training.board import show_illustrations
 from speechada.training.hardware import set_up_hardware
@@ -25,10 +25,12 @@ from speechada.training.trainer import Workplace
 logger = logging.getLogger(__name__)
 
 
-def run_experiment(config: RunConfig, twin: Path | None = None, steps: Steps | None = None) -> dict[str, Any]:
+def run_experiment(
+    config: RunConfig, twins: Mapping[str, Path] | None = None, steps: Steps | None = None
+) -> dict[str, Any]:
     """Run or resume the experiment in `config.output_folder`, and return its `results.json`.
 
-    `twin` is a finished run that differs only in `train_on`, so its adaptation need not be repeated.
+    `twins` has, by stage, a finished run that made the same updates, so that they need not be repeated.
     `steps` is a recipe's own way from the data to the adapted model.
     """
     steps = steps or usual_steps
@@ -36,15 +38,14 @@ def run_experiment(config: RunConfig, twin: Path | None = None, steps: Steps | N
         folder, processes = experiment.workplace.folder, experiment.workplace.processes
         # Whatever fails before this line leaves the folder free for a corrected command.
         folder.pin_inputs(experiment.digests())
-        store_config(config, folder)
+        store_config(config, folder, run.unbuilt)
         finished = any(processes.gather(_is_finished(folder)))
         code = record_code(folder.path, [steps, *config.chosen_types()], finished) if folder.writes else []
         if not finished:
-            if twin:
-                for stage in ADAPTING_STAGES:
-                    folder.take_stage(stage, RunFolder(twin))
-                processes.wait()
-            _announce(config, experiment)
+            for stage, twin in (twins or {}).items():
+                folder.take_stage(stage, RunFolder(twin))
+            processes.wait()
+            _announce(run, experiment)
             _test(run, experiment, steps(run), code)
         processes.wait()
         return read_results(folder.path)
@@ -72,7 +73,6 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Run]]:
     with process_group(hardware.device) as processes:
         folder = RunFolder(Path(str(config.output_folder)), processes.writes)
         with folder.locked():
-            keep_former_defaults(config, folder.path)
             check_same_config(config, folder)
             processes.wait()
             with folder.logging():
@@ -83,11 +83,13 @@ def _prepared(config: RunConfig) -> Iterator[tuple[Experiment, Run]]:
                 yield experiment, run
 
 
-def _announce(config: RunConfig, experiment: Experiment) -> None:
-    folder, hardware = experiment.workplace.folder, experiment.workplace.hardware
+def _announce(run: Run, experiment: Experiment) -> None:
+    config, folder, hardware = run.config, experiment.workplace.folder, experiment.workplace.hardware
     count = experiment.workplace.processes.count
     several = f", in each of {count} processes" * (count > 1)
     logger.info("%s on %s%s, into %s", config.method.name, hardware.describe(), several, folder.path)
+    for subject, line in run.trains.items():
+        logger.info("%s: %s", subject, line)
     if config.device == "auto" and hardware.device.type == "cpu" and config.needs_gpu:
         logger.warning(
             "No GPU was found, and model=%s takes days on a CPU. Try model=small.", config.model.name

@@ -12,7 +12,7 @@ from speechada.experiment.schema import RunConfig
 from speechada.experiment.stage import Stage, Trained
 from speechada.methods.supervised import SupervisedConfig, SupervisedWithMapped
 from speechada.parts.task import TaskWithParts
-from speechada.training.method import Method, MethodConfig, Start
+from speechada.training.method import Method, MethodConfig, Start, parameter_count
 from speechada.training.trainer import StageState, seed_torch
 
 logger = logging.getLogger(__name__)
@@ -29,6 +29,10 @@ class Run:
         self._target_has_labels = bool(experiment.training_set("target", "adapted").labelled_items())
         self.states: dict[str, StageState] = {}
         self.source_model: nn.Module | None = None
+        self.trains: dict[str, str] = {}
+        """What the run trains, by subject. `check` finds this and `unbuilt`."""
+        self.unbuilt: list[str] = []
+        """The groups of `model` whose networks the run does not have."""
 
     def stage(self, name: str) -> Stage:
         """`adapt` has the `adapt` schedule. `pretrain`, `pretrain_target` and `retrain` have the other."""
@@ -88,7 +92,8 @@ class Run:
                 f"run has none (target_labels={config.target_labels:g}). Give it some, or use a method that "
                 "needs none, such as acal."
             )
-        mappings = config.method.build(stage.start(stage.new_model())).mappings()
+        method = config.method.build(stage.start(stage.new_model()))
+        mappings = method.mappings()
         if "mapped" in config.train_on and "source_to_target" not in mappings:
             raise InputError(f"train_on has `mapped`, but {name} has no generator.")
         if not all(key in _DIRECTIONS and hasattr(each, "kind") for key, each in mappings.items()):
@@ -99,6 +104,18 @@ class Run:
         if isinstance(stage.task, TaskWithParts):
             for part in sorted(stage.task.unbuilt):
                 logger.warning("use=%s has no effect: %s has no such network.", part, name)
+        self.trains, self.unbuilt = self._trained(method), self._experiment.unbuilt(method)
+
+    def _trained(self, method: Method) -> dict[str, str]:
+        config, size = self.config, f"{parameter_count(method.model):,} parameters"
+        on_source = not config.source_model and self._experiment.training_set("source", "source").ids
+        on_target = config.method.start == "target" and self._target_has_labels
+        domains = [name for name, used in (("the source", on_source), ("the target", on_target)) if used]
+        lines = {"pretraining": f"a model on {', and one on '.join(domains)}"} if domains else {}
+        lines |= method.describe() if config.method.needs() else {"adaptation": "none"}
+        if config.train_on:
+            lines["result"] = f"a fresh model ({size}), trained on {' and '.join(config.train_on)} items"
+        return lines
 
     def _from_scratch(
         self, name: str, config: MethodConfig, build: Callable[[Start], Method] | None = None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from speechada.training.settings import Schedule, at_least, between, checked, one_of, path_field
 
-REVISION = 3
+REVISION = 4
 """Raise it when a method, a recipe or a preset is tuned again. A run that stores none has 1."""
 TRAINING_SETS = ("source", "target", "mapped")
 
@@ -25,8 +25,10 @@ class RunConfig:
     """These may change when a run resumes."""
     TUNED_KEYS: ClassVar[tuple[str, ...]] = ("method", "pretrain", "adapt")
     """A run of an earlier revision keeps its own values of these."""
-    FORMER_DEFAULTS: ClassVar[dict[str, Any]] = {}
-    """What these keys stood at before they existed. A run that began then goes on with that."""
+    FORMER_DEFAULTS: ClassVar[dict[int, dict[str, Any]]] = {}
+    """By the last revision that lacked them, what these keys stood at. A run that began then keeps that."""
+    MAPPING_KEYS: ClassVar[tuple[str, ...]] = ("model.generator", "model.discriminator")
+    """The sizes of networks that only some methods build."""
 
     task: str = "speech"
     revision: int = between(1, REVISION, REVISION)

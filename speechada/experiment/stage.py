@@ -20,8 +20,11 @@ from speechada.training.trainer import StageState, Trainer, Validation, seed_tor
 logger = logging.getLogger(__name__)
 
 STAGES = ("pretrain", "pretrain_target", "adapt", "retrain")
-ADAPTING_STAGES = ("pretrain_target", "adapt")
-"""Those that start from the source model, and that `train_on` has no effect on."""
+SHARED_STAGES = {
+    "pretrain_target": ("train_on", "method", "adapt", *RunConfig.MAPPING_KEYS),
+    "adapt": ("train_on",),
+}
+"""Stages that the runs of a comparison can share, and the keys that have no effect on each."""
 
 
 @dataclass
@@ -129,7 +132,8 @@ class Stage:
         def score(model: nn.Module) -> dict[str, float]:
             return {split: experiment.figure(experiment.predict(model, split, role)) for split in splits}
 
-        return Validation(score, wanted if select else None, experiment.higher_is_better)
+        together = self._config.revision <= 3  # Such a run's checkpoints hold the selected generators too.
+        return Validation(score, wanted if select else None, experiment.higher_is_better, together)
 
 
 def _trainable_result(method: Method) -> nn.Module:

@@ -56,7 +56,7 @@ class RunFolder:
             raise InputError(f"Another run is using {self.path}. Wait, or use another folder.") from None
         try:
             for place in ("", *(f"{name}/**/" for name in _OUR_FOLDERS)):
-                for leftover in list(self.path.glob(f"{place}.*{PARTIAL}")):
+                for leftover in list(self.path.glob(f"{place}.*.[0-9]*{PARTIAL}")):
                     remove(leftover)
             yield
         finally:
@@ -129,11 +129,15 @@ class RunFolder:
             write_text(self.path / "metrics.jsonl", "".join(lines))
 
     def take_stage(self, stage: str, other: "RunFolder") -> None:
-        """Copy a stage from a run that made the very same updates, unless this one has begun it."""
+        """Take a stage from a run that made the very same updates, unless this one has begun it."""
         if self.writes and other.checkpoint(stage).exists() and not self.checkpoint(stage).exists():
             self.write_metrics(stage, [record for record in other.read_metrics() if record["stage"] == stage])
             with atomic(self.checkpoint(stage)) as path:
-                shutil.copyfile(other.checkpoint(stage), path)
+                try:
+                    # Checkpoints are replaced and never changed in place, so two runs can share one.
+                    path.hardlink_to(other.checkpoint(stage))
+                except OSError:
+                    shutil.copyfile(other.checkpoint(stage), path)
 
 
 class _LogFile(logging.Handler):

@@ -42,6 +42,8 @@ class Validation:
     select_by: str | None = None
     """The split that picks the weights to keep. With None, the last are kept."""
     higher_is_better: bool = False
+    selects_generators: bool = False
+    """Otherwise the last are kept. The result's score says little of them, as real items also improve it."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,8 @@ class Trainer:
             name: [group["lr"] for group in optimizer.param_groups]
             for name, optimizer in self.optimizers.items()
         }
-        self._kept = nn.ModuleDict({"result": method.result(), **method.mappings()})
+        generators = method.mappings() if validation.selects_generators else {}
+        self._kept = nn.ModuleDict({"result": method.result(), **generators})
         rank, passes = workplace.processes.rank, workplace.accumulate
         self._my_shares = range(rank * passes, (rank + 1) * passes)
         self._all_shares = workplace.processes.count * passes
@@ -137,11 +140,12 @@ class Trainer:
                 if records:
                     self.on_stage_end(self.evaluate() if validates else {})
                     plot(state.records[-1])
+                if state.step == steps:
+                    self._restore_best()
                 if saves:
                     self._save()
                 show(state.step)
-        if self._best:
-            self._kept.load_state_dict(self._best)
+        self._restore_best()
         self.method.eval()
         return state
 
@@ -150,8 +154,8 @@ class Trainer:
         if self._checkpoint.exists():
             saved = load_checkpoint(self._checkpoint)
             self.method.load_state_dict(saved["method"])
-            for name, optimizer in self.optimizers.items():
-                optimizer.load_state_dict(saved["optimizers"][name])
+            for name, optimizer in saved["optimizers"].items():
+                self.optimizers[name].load_state_dict(optimizer)
             if saved["scaler"]:
                 self.scaler.load_state_dict(saved["scaler"])
             self.state, self._best = StageState(**saved["state"]), saved["best"]
@@ -283,6 +287,11 @@ class Trainer:
                     key: value.to("cpu", copy=True) for key, value in self._kept.state_dict().items()
                 }
 
+    def _restore_best(self) -> None:
+        if self._best:
+            self._kept.load_state_dict(self._best)
+            self._best = {}
+
     def _check_losses(self) -> None:
         for name, values in self._losses.check().items():
             self.state.unrecorded_losses.setdefault(name, []).extend(values)
@@ -297,10 +306,12 @@ class Trainer:
         self.state.seconds += self._clock[0] - then[0]
         self.state.cpu_seconds += self._clock[1] - then[1]
         if self.workplace.processes.writes:
+            # A finished stage takes no more steps, and its optimisers are twice the size of its weights.
+            optimizers = self.optimizers if self.state.step < self.schedule.steps else {}
             state = {
                 "state": asdict(self.state),
                 "method": self.method.state_dict(),
-                "optimizers": {name: optimizer.state_dict() for name, optimizer in self.optimizers.items()},
+                "optimizers": {name: optimizer.state_dict() for name, optimizer in optimizers.items()},
                 "scaler": self.scaler.state_dict(),
                 "best": self._best,
             }

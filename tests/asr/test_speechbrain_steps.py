@@ -15,7 +15,8 @@ from speechada.corpora.synthetic import prepare_synthetic
 from speechada.experiment.compose import load_config
 from speechada.experiment.pipeline import _prepared
 from speechada.experiment.recipes import find_recipe
-from speechada.training.checkpoints import load_checkpoint
+from speechada.training.trainer import Trainer
+from tests import moments as recorded
 from tests import tiny
 
 pytestmark = pytest.mark.usefixtures("tidy_after_speechbrain")
@@ -70,7 +71,8 @@ def test_steps_start_from_the_audio_that_the_cached_features_came_from(tiny_demo
     torch.testing.assert_close(heard, cached, rtol=0, atol=2e-3)
 
 
-def test_steps_change_the_update_and_dividing_the_batch_does_not(tiny_demo, tmp_path):
+def test_steps_change_the_update_and_dividing_the_batch_does_not(tiny_demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "fit", recorded.recording_fit)
     common = {
         "pretrain.steps": 0,
         "adapt.steps": 1,
@@ -81,8 +83,7 @@ def test_steps_change_the_update_and_dividing_the_batch_does_not(tiny_demo, tmp_
     def moments(name, steps, **more):
         own = {"augment.speechbrain": steps, "augment.speechbrain_share": 1, "output_folder": tmp_path / name}
         speechada.train("demo", tiny_demo | common | own | more)
-        states = load_checkpoint(tmp_path / name / "checkpoints/adapt.pt")["optimizers"]["model"]["state"]
-        return torch.cat([state["exp_avg"].flatten() for state in states.values()])
+        return recorded.moments(tmp_path / name)
 
     plain = moments("plain", [])
     steps = ["AddNoise()", "SpeedPerturb(16000, [90, 110])", "SpectrogramDrop()"]

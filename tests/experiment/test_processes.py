@@ -12,20 +12,22 @@ import speechada
 from speechada.experiment.recipes import recipes_folder
 from speechada.training.checkpoints import load_checkpoint
 from speechada.training.processes import Processes
+from speechada.training.trainer import Trainer
 from tests import tiny
+from tests.moments import moments, recording_fit
 from tests.vision_ext import image_sets
 
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
 
 
 def in_two_processes(recipe, settings):
-    script = recipes_folder() / recipe / "train.py"
-    return [*TORCHRUN, "--nproc-per-node=2", script, "hparams.yaml", *tiny.words(settings)]
+    return [*TORCHRUN, "--nproc-per-node=2", "-m", "tests.moments", "train", recipe, *tiny.words(settings)]
 
 
-def moments(run):
-    optimizers = load_checkpoint(run / "checkpoints/adapt.pt")["optimizers"].values()
-    return [state["exp_avg"] for each in optimizers for state in each["state"].values()]
+@pytest.fixture(autouse=True)
+def record_moments(monkeypatch):
+    monkeypatch.setattr(Trainer, "fit", recording_fit)
+    monkeypatch.chdir(Path(__file__).parents[2])
 
 
 @pytest.fixture
@@ -117,6 +119,14 @@ def test_a_cache_folder_that_is_a_file_is_refused(tiny_demo, tmp_path):
 
 
 def test_bad_input_is_reported_by_the_first_process_alone(tmp_path):
-    command = in_two_processes("demo", {"seed": -1, "output_folder": tmp_path})
+    script = recipes_folder() / "demo/train.py"
+    command = [
+        *TORCHRUN,
+        "--nproc-per-node=2",
+        script,
+        "hparams.yaml",
+        "seed=-1",
+        f"output_folder={tmp_path}",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert done.returncode and done.stderr.count("error: seed is -1") == 1
