@@ -15,6 +15,7 @@ dev_speakers: [fclc, fjmd, fmjc, fsrb]
 pretrain:
   steps: 1000
   batch_size: 8
+  target_batch_size: 8  # A recogniser of the women is trained as that of the men is.
   optimizer: muon
   lr: 4.0e-3
   weight_decay: 0.1
@@ -45,7 +46,9 @@ per_method:  # Each method gets about as much time as ACAL, if it can use it.
   cmvn: {adapt.steps: 4400}
   fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
   target_only: {adapt.steps: 1200}
-  acal_paper: &cycle {adapt.steps: 1600, adapt.batch_size: 4, adapt.target_batch_size: 2, adapt.lr: 2.0e-3}
+  acal_paper: &cycle
+    adapt: {steps: 500, batch_size: 3, target_batch_size: 3, lr: 2.0e-3}
+    model.discriminator: {patch: [1, 2], frames: 32}  # Fine enough to see the harmonics.
   rcal: *cycle
   cyclegan: *cycle
   md_cyclegan: *cycle

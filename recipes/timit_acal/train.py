@@ -1,4 +1,4 @@
-"""Adapt a phone recogniser from TIMIT's men to its women.
+"""Adapt a phone recogniser from TIMIT's men to its women, with the ACAL of Hosseini-Asl et al.
 
     python recipes/timit_acal/train.py hparams.yaml data_folder=/corpora/TIMIT [key=value ...]
 
@@ -26,18 +26,18 @@ def steps(run: extend.Run) -> extend.Trained:
         supervised = on_source.build(pretraining.start(recogniser))
         source_model = pretraining.fit(supervised, men).model
 
-    # 2. M_T and M_S. M_T starts as the source model or, as in the paper, pretrained on the women.
+    # 2. M_T and M_S. As in the paper, M_T is pretrained on the women. Other methods start it as M_S.
     m_t, m_s = run.adapt_from(source_model)
 
     # 3. The data. For ACAL, each update draws a batch of men and a batch of women.
     adapting = run.stage("adapt")
     data = adapting.data(config.method)
 
-    # 4. The method. ACAL asks the task for its generators and band discriminators, and owns the
-    # optimisers. The task also has the CTC loss and the augmentation.
+    # 4. The method. ACAL asks the task for two U-Net generators and the band discriminators of each
+    # domain, and owns the optimisers. The task also has the CTC loss and the augmentation.
     method = config.method.build(adapting.start(m_t, m_s))
 
-    # 5. The trainer. It sums the method's losses, and keeps the weights that are best on the dev women.
+    # 5. The trainer. It sums the method's losses, and keeps the M_T that is best on the dev women.
     adapted = adapting.fit(method, data)
 
     # 6. For the paper's Table 3, a fresh recogniser learns from real and mapped speech.

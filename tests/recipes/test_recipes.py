@@ -1,15 +1,17 @@
 """Every speech recipe, at tiny size, on generated copies of its corpus."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 
 import pytest
 import torch
 
 import speechada
+from speechada.audio.augment import AugmentConfig
 from speechada.comparison.plan import plan_runs
 from speechada.comparison.rows import choose_rows
 from speechada.experiment.recipes import recipes_folder
+from speechada.training.run_folder import RunFolder
 from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.corpora.an4_tree import write_an4
@@ -66,11 +68,35 @@ def test_without_timit_two_lines_say_where_to_turn(script):
     assert "LDC" in error and "an4_acal" in error
 
 
+def test_the_timit_recipe_trains_both_cycles_and_both_discriminators(script, tmp_path):
+    places = {"data_folder": write_timit(tmp_path / "corpus", "upper"), "output_folder": "run"}
+    narrow = {key: value for key, value in tiny.RUN.items() if "generator" not in key and "discr" not in key}
+    narrow |= {"model.spectrogram.mels": 0, "adapt.batch_size": 1, "adapt.target_batch_size": 1}
+    status, table, log = script("timit_acal/train.py", *tiny.words(narrow | places))
+    assert status == 0 and "PER" in table, log
+    assert "cycles: S→T→S and T→S→T" in log and "discriminators: 6" in log and "a U-Net" in log
+    records = RunFolder(tmp_path / "run").read_metrics()
+    assert [*dict.fromkeys(record["stage"] for record in records)] == ["pretrain", "pretrain_target", "adapt"]
+    losses = records[-1]["losses"]
+    assert all(losses[name] > 0 for name in ("cycle/source", "cycle/target", "d_s", "d_t"))
+
+
 def test_the_papers_model_takes_a_step_on_real_timit(real_corpus, tmp_path):
-    steps = {f"{stage}.{key}": 1 for stage in ("pretrain", "adapt") for key in ("steps", "batch_size")}
+    keys = "steps", "batch_size", "target_batch_size"
+    steps = {f"{stage}.{key}": 1 for stage in ("pretrain", "adapt") for key in keys}
     places = {"data_folder": real_corpus("timit-sample"), "output_folder": tmp_path}
-    results = speechada.train("timit_acal", steps | places | {"adapt.target_batch_size": 1})
-    assert results["selected_steps"] == {"pretrain": 1, "adapt": 1}
+    results = speechada.train("timit_acal", steps | places)
+    assert results["selected_steps"] == {"pretrain": 1, "pretrain_target": 1, "adapt": 1}
+
+
+@pytest.mark.parametrize("recipe", ["an4_acal", "timit_acal"])
+def test_table_3_trains_every_recogniser_alike_and_augments_none(recipe, tmp_path):
+    path = RECIPES / recipe / "hparams.yaml"
+    runs = plan_runs(path, choose_rows(path, [], "table3"), 1, {}, tmp_path)
+    assert len({run.source.output_folder for run in runs}) == 1
+    for run in runs:
+        assert run.config.pretrain.target_batch_size == run.config.pretrain.batch_size
+        assert run.config.augment == AugmentConfig()
 
 
 @pytest.mark.parametrize("preset", sorted(RECIPES.glob("*/presets/*.yaml")), ids=lambda path: path.stem)
@@ -91,10 +117,10 @@ def test_the_papers_cycle_methods_share_one_schedule_and_one_generator(recipe, t
 
 
 def test_table_3_stands_beside_the_papers_figures_and_trains_each_generator_once(tmp_path, monkeypatch):
-    adapted, fit_batch = Counter(), Trainer.fit_batch
+    stages, fit_batch = defaultdict(set), Trainer.fit_batch
 
     def counted(trainer):
-        adapted[trainer.workplace.folder.path.parent.name] += trainer.stage == "adapt"
+        stages[trainer.stage].add(trainer.workplace.folder.path.parent.name)
         fit_batch(trainer)
 
     monkeypatch.setattr(Trainer, "fit_batch", counted)
@@ -103,7 +129,8 @@ def test_table_3_stands_beside_the_papers_figures_and_trains_each_generator_once
     assert len(rows) == 12 and all("target_test" in row["after"] for row in rows)
     assert rows[-1]["paper"] == {"target_dev": 20.02, "target_test": 18.44}
     assert "18.44" in (tmp_path / "out/report.html").read_text()
-    assert set(+adapted) == {"mapped_cyclegan", "mapped_md_cyclegan", "mapped_acal_paper"}
+    assert stages["adapt"] == {"mapped_cyclegan", "mapped_md_cyclegan", "mapped_acal_paper"}
+    assert stages["pretrain_target"] == {"mapped_cyclegan"}
 
     speechada.compare(
         "timit_acal", tmp_path / "alone", preset="table3", rows=["all_acal_paper"], settings=settings
