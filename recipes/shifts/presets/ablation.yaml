@@ -31,3 +31,6 @@ rows:
   random_cycle:
     label: "Draws, discriminators and the cycle"
     method: {cycles: both, augmented: source_model, generator_every: 8}
+  random_unet_cycle:
+    label: "Draws, discriminators, the U-Net and the cycle"
+    method: {generators: drawn_unet, cycles: both, augmented: source_model, generator_every: 8}

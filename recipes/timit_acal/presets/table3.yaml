@@ -18,11 +18,13 @@ rows:
   mapped_cyclegan:
     label: M→F, CycleGAN
     method: cyclegan
+    <<: &l1 {adapt.steps: 6400, method.mapping_first: 0.75}  # As on AN4, where this takes as long as ACAL.
     train_on: [mapped]
     paper: {target_dev: 32.95, target_test: 30.07}
   mapped_md_cyclegan:
     label: M→F, MD-CycleGAN
     method: md_cyclegan
+    <<: *l1
     train_on: [mapped]
     paper: {target_dev: 28.80, target_test: 25.45}
   mapped_acal_paper:
@@ -33,11 +35,13 @@ rows:
   target_mapped_cyclegan:
     label: F + (M→F), CycleGAN
     method: cyclegan
+    <<: *l1
     train_on: [target, mapped]
     paper: {target_dev: 28.32, target_test: 28.43}
   target_mapped_md_cyclegan:
     label: F + (M→F), MD-CycleGAN
     method: md_cyclegan
+    <<: *l1
     train_on: [target, mapped]
     paper: {target_dev: 21.15, target_test: 19.08}
   target_mapped_acal_paper:
@@ -53,11 +57,13 @@ rows:
   all_cyclegan:
     label: F + M + (M→F), CycleGAN
     method: cyclegan
+    <<: *l1
     train_on: [target, source, mapped]
     paper: {target_dev: 21.03, target_test: 22.81}
   all_md_cyclegan:
     label: F + M + (M→F), MD-CycleGAN
     method: md_cyclegan
+    <<: *l1
     train_on: [target, source, mapped]
     paper: {target_dev: 20.26, target_test: 19.60}
   all_acal_paper:
