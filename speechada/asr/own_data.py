@@ -49,6 +49,8 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None) -> Splits:
     else:
         _hold_out(splits, "target")
     _check_apart(splits, data.shared_speakers or known_speakers)
+    if data.dev_from_recordings and data.source and len(speakers) == 1 and "target_dev" not in splits:
+        _hold_out_recordings(splits)
     if data.source:
         warn_bandwidth(splits["source_train"], splits["target_train"] or splits["target_unlabelled"])
     splits |= {name: cutter.in_full(part) for name, part in splits.items() if name.endswith(("dev", "test"))}

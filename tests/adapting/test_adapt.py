@@ -111,6 +111,15 @@ def test_with_no_dev_set_a_model_that_is_worse_on_test_is_not_handed_back(tiny_s
     assert tiny.weights_of(run / "model")["model.safetensors"] == tiny.weights_of(given)["model.safetensors"]
 
 
+def test_one_transcribed_speaker_beside_a_source_gets_a_dev_set(tiny_splits, tmp_path):
+    source, _ = corpora(tmp_path, tiny_splits)
+    lone = manifest(tmp_path / "lone.csv", [replace(u, speaker="ann") for u in tiny_splits["target_train"]])
+    test = manifest(tmp_path / "test.csv", tiny_splits["target_test"])
+    results = speechada.adapt(source, lone, tmp_path / "run", target_test=test, settings=tiny.RUN)
+    assert [results["data"][f"target_{part}"].split()[0] for part in ("train", "dev")] == ["5", "1"]
+    assert len(results["candidates"]) == 4
+
+
 @pytest.mark.parametrize(
     ("change", "kind", "said"),
     [
