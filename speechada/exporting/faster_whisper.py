@@ -28,7 +28,6 @@ def transcribe(path):
         language={language!r},
         suppress_tokens=suppressed,
         beam_size={beam!r},
-        length_penalty=0,
         temperature=0,
         condition_on_previous_text=False,
         without_timestamps=len(samples) <= 30 * 16000,

@@ -23,7 +23,7 @@ _CTC = """\
     return recognise(samples, **chunks)["text"]"""
 _WHISPER = """\
     is_long = len(samples) > 30 * 16000
-    search = {{"num_beams": {beam!r}, "length_penalty": 0.0}}
+    search = {{"num_beams": {beam!r}}}
     return recognise(samples, return_timestamps=is_long, generate_kwargs=search)["text"].strip()"""
 
 

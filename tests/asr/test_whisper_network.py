@@ -122,6 +122,13 @@ def test_a_search_hears_the_padding_more_exactly_than_training_does(folders, cli
     assert (in_search - exact).norm() < (in_training - exact).norm() / 2
 
 
+def test_the_whole_window_is_that_of_transformers_to_its_last_position(folders, clips):
+    family, network = opened(folders["80 mels"])
+    model, mels = theirs(folders["80 mels"], clips[0])
+    ours = network.encoder(*batched(family, clips), 1500).features[:1]
+    torch.testing.assert_close(ours, model.model.encoder(mels).last_hidden_state, atol=0.02, rtol=0)
+
+
 def test_a_clip_of_thirty_seconds_fills_the_window(folders, clips):
     family, network = opened(folders["80 mels"])
     clip = np.resize(clips[1], 30 * 16000)

@@ -57,8 +57,8 @@ class Encoder(nn.Module):
         """`[batch, mels, time]` to features `[batch, positions, width]`, the speech's first. No logits."""
         speech = (lengths + 1) // STRIDE
         places, bias = self.layout(speech, most)
-        heard = self._convolved(mels, lengths).mT
-        # Past the margin, the convolutions give every position the same values.
+        heard = self._convolved(mels, lengths, is_whole=most >= _WINDOW).mT
+        # Past the margin, the convolutions give every position the same values, but for the window's last.
         nearest = places.clamp(max=heard.shape[1] - 1)
         states = heard.take_along_dim(nearest[..., None], dim=1) + self.fixed.audio_positions[places]
         mask = bias if most < _WINDOW else None
@@ -84,9 +84,9 @@ class Encoder(nn.Module):
         bias = torch.where(index < whole, 0.0, share.log()).masked_fill(index >= whole + sampled, -torch.inf)
         return to_device(places, device), to_device(bias[:, None, None], device)
 
-    def _convolved(self, mels: Tensor, lengths: Tensor) -> Tensor:
+    def _convolved(self, mels: Tensor, lengths: Tensor, is_whole: bool) -> Tensor:
         window = STRIDE * len(self.fixed.audio_positions)
-        size = min(STRIDE * ((int(lengths.max()) + 1) // STRIDE + _MARGIN), window)
+        size = window if is_whole else min(STRIDE * ((int(lengths.max()) + 1) // STRIDE + _MARGIN), window)
         real = valid_mask(lengths, size, mels.device)[:, None]
         mels = pad(mels, (0, size - mels.shape[-1]))
         peak = mels.detach().masked_fill(~real, LOWEST).amax((1, 2), keepdim=True)
