@@ -8,6 +8,7 @@ from typing import Any
 from speechada.adapting.choices import (
     BASELINE_SETTINGS,
     Supervision,
+    passes,
     pretrained_sizes,
     sizes,
     target_schedule,
@@ -97,8 +98,8 @@ def _for_target(situation: Situation) -> Rows:
     )
 
     def row(name: str, new_head: bool) -> dict[str, Any]:
-        on_gpu = situation.family.hardware.device.type == "cuda"
-        return {"method": name, **target_schedule(supervision, name, new_head, longest, on_gpu)}
+        accumulate = passes(config, situation.family, longest)
+        return {"method": name, **target_schedule(supervision, name, new_head, accumulate)}
 
     rows = {method: row(method, new_head)}
     common: dict[str, Any] = {}

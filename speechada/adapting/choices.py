@@ -7,6 +7,9 @@ from typing import Any
 
 import torch
 
+from speechada.asr.families.family import Family
+from speechada.asr.families.pretrained.family import PretrainedFamily
+from speechada.asr.families.whisper.rehearsal import longest_joined
 from speechada.asr.schema import SpeechConfig
 from speechada.corpora.utterance import Splits
 
@@ -19,7 +22,10 @@ _SMALL_MINUTES = 60
 _TURBO_BYTES = 20e9
 _BATCH = 8
 _SECONDS_IN_A_PASS = {False: 100, True: 240}
-"""Of audio, on a CPU and on a GPU. A batch of longer clips is divided, which bounds the memory."""
+"""Of audio, on a CPU and on a GPU. A batch of longer clips is divided."""
+_CPU_BYTES = 4e9
+_GPU_SHARE = 0.5
+"""Of the memory that the weights leave, for the encoder. The decoder and the allocator need the rest."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +109,24 @@ def starting_model(overrides: Mapping[str, Any], device: torch.device, minutes: 
     return "openai/whisper-small" if (minutes or 0) >= _SMALL_MINUTES else "openai/whisper-base"
 
 
-def target_schedule(
-    supervision: Supervision, method: str, new_head: bool, longest: float, on_gpu: bool
-) -> dict[str, Any]:
+def passes(config: SpeechConfig, family: Family[Any], longest: float) -> int:
+    """Into how many a step's batch is divided, so that a batch of the longest examples fits in memory."""
+    device = family.hardware.device
+    count = math.ceil(_BATCH * longest / _SECONDS_IN_A_PASS[device.type == "cuda"])
+    if isinstance(family, PretrainedFamily):
+        weights, per_second = family.training_memory()
+        room = _CPU_BYTES
+        if device.type == "cuda":
+            room = _GPU_SHARE * (torch.cuda.get_device_properties(device).total_memory - weights)
+        if getattr(config.model, "rehearsal", 0) and not family.card.has_alphabet:
+            longest = longest_joined(longest)
+        longest = min(longest / config.augment.speed[0], family.longest_seconds)
+        clips = _BATCH + config.adapt.batch_size * config.has_source
+        count = max(count, math.ceil(clips / max(1, room // (longest * per_second))))
+    return min(count, _BATCH)
+
+
+def target_schedule(supervision: Supervision, method: str, new_head: bool, accumulate: int) -> dict[str, Any]:
     """Settings over a pretrained family's, for a run whose length follows from the target's size."""
     known = supervision.transcribed
     unknown = 0 if method == "fine_tune" else supervision.untranscribed
@@ -116,7 +137,7 @@ def target_schedule(
             max(round((known_epochs * known + unknown_epochs * unknown) / _BATCH), 40), 20_000
         ),
         "adapt.target_batch_size": _BATCH,
-        "accumulate": min(math.ceil(_BATCH * longest / _SECONDS_IN_A_PASS[on_gpu]), _BATCH),
+        "accumulate": accumulate,
     }
     if known and unknown:  # At least half of each batch then has transcripts.
         settings["adapt.labelled_repeats"] = min(math.ceil(unknown / known), 100)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -16,7 +17,10 @@ from speechada.asr.card import Card
 from speechada.asr.data import chosen_lexicon, load_splits
 from speechada.asr.families.family import SpectrogramFamily
 from speechada.asr.families.pretrained.family import PretrainedCard, PretrainedFamily
-from speechada.asr.families.registry import FAMILIES, family_for
+from speechada.asr.families.pretrained.source import at_revision
+from speechada.asr.families.registry import FAMILIES, family_for, read_any_card
+from speechada.asr.families.whisper.family import WhisperFamily
+from speechada.asr.families.whisper.settings import WhisperCard
 from speechada.asr.features import Features, heard_audio
 from speechada.asr.illustrations import as_clip, illustrate
 from speechada.asr.leaks import find_leaks, marks_of
@@ -53,6 +57,14 @@ _SPECTRUM_SAMPLE = 200
 _PAIRS = {"an4": "AN4's men → women", "fsdd": "AN4's men → FSDD", "speechocean": "adults → children"}
 
 
+def _begun_with(folder: Path) -> PretrainedCard | None:
+    """The card that a run stored of its source model. A resume takes the same commit and the same prompt."""
+    with suppress(InputError):  # The run is new, or has lost the folder and will write it again.
+        if isinstance(card := read_any_card(folder), PretrainedCard):
+            return card
+    return None
+
+
 class SpeechExperiment(Experiment):
     schema = SpeechConfig
     model_schemas: ClassVar = {name: family.config_type for name, family in FAMILIES.items()}
@@ -70,13 +82,18 @@ class SpeechExperiment(Experiment):
         self.config = config
         self._steps = [Step(text) for text in config.augment.speechbrain]
         self.lexicon = chosen_lexicon(config)
+        begun = _begun_with(workplace.folder.path / "source_model")
+        name = config.source_model and at_revision(
+            config.source_model, begun.base_revision if begun else None
+        )
         # The first process may have a model or a corpus to download.
         with workplace.processes.first_goes_first():
-            self.family = family_for(config.model)(config.source_model, config.model, workplace.hardware)
+            self.family = family_for(config.model)(name, config.model, workplace.hardware)
             utterances = load_splits(config, self.lexicon)
         sample = utterances["target_train"][:: len(utterances["target_train"]) // _LANGUAGE_SAMPLE + 1]
+        told = begun.language if isinstance(begun, WhisperCard) and not begun.foreign else None
         self.family.set_language(
-            config.language, [heard_audio(each, config.target_channel) for each in sample]
+            config.language or told, [heard_audio(each, config.target_channel) for each in sample]
         )
         self.units = choose_units(config, utterances, self.family.card.units if config.source_model else None)
         self.metric = self.units.metric
@@ -92,6 +109,9 @@ class SpeechExperiment(Experiment):
             for name, split in self.splits.items()
             if "train" not in name and any(split.transcripts[item] for item in self._held_out(name))
         ]
+        if isinstance(self.family, WhisperFamily) and self.family.likely_prompts:
+            prompt = begun.language if isinstance(begun, WhisperCard) else self._best_prompt(self.family)
+            self.family.card = replace(self.family.card, language=prompt)
         self.cards = self._cards()
         self.notes = run_notes(config, self.family, self.cards, self.splits) + [
             str(each) for each in self._leaks
@@ -143,9 +163,12 @@ class SpeechExperiment(Experiment):
             for item in self._held_out(split)
             if data.transcripts[item] or self.units.can_score(data.utterances[item])
         ]
-        scored = [data.utterances[item] for item in items]
+        return self._score(model, split, items, self.cards[role])
+
+    def _score(self, model: nn.Module, split: str, items: Sequence[int], card: Card) -> Score:
+        scored = [self.splits[split].utterances[item] for item in items]
         references = {utterance.id: self.units.reference(utterance) for utterance in scored}
-        hypotheses = map(self.units.scored, self._written(model, split, items, self.cards[role]), scored)
+        hypotheses = map(self.units.scored, self._written(model, split, items, card), scored)
         speakers = {utterance.id: utterance.speaker for utterance in scored}
         return score(references, dict(zip(references, hypotheses, strict=True)), speakers)
 
@@ -195,6 +218,22 @@ class SpeechExperiment(Experiment):
 
     def learned(self, mappings: Mapping[str, nn.Module]) -> list[str]:
         return described(mappings["source_to_target"]) if "source_to_target" in mappings else []
+
+    def _best_prompt(self, family: WhisperFamily) -> str:
+        """For a language that Whisper does not know: the prompt that does best on training clips."""
+        split = self.splits["target_train"]
+        transcribed = [item for item, text in enumerate(split.transcripts) if text]
+        items = transcribed[:: len(transcribed) // _LANGUAGE_SAMPLE + 1]
+        if not items:
+            return family.likely_prompts[0]
+        card = replace(family.card, units=self.units, decoding=family.card.decoding.with_beam(1))
+        model = family.load(card).to(self.workplace.hardware.device)
+        return min(
+            family.likely_prompts,
+            key=lambda code: (
+                self._score(model, "target_train", items, replace(card, language=code)).error_rate
+            ),
+        )
 
     def _held_out(self, split: str) -> list[int]:
         """The items that are no copies of audio which trained or chose the model."""

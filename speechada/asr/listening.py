@@ -45,6 +45,7 @@ class _Held(NamedTuple):
     span: Span
     features: Tensor | None
     timeline: Timeline | None
+    samples: np.ndarray
 
 
 def name_of(utterance: Utterance) -> str:
@@ -103,13 +104,15 @@ class Listener:
             for piece in speech_pieces(utterance, self.card.trim_silence):
                 peak = max(peak, float(np.abs(piece.samples).max(initial=0)))
                 if (features := self._features(piece)) is None:
-                    held.append(_Held(number, (utterance.start, utterance.start), None, None))
+                    held.append(_Held(number, (utterance.start, utterance.start), None, None, piece.samples))
                     continue
                 span, timeline = (
                     (float(piece.clock[0]), float(piece.clock[-1])),
                     Timeline.of(piece) if timed else None,
                 )
-                held.append(_Held(number, span, normalise(utterance.speaker, features), timeline))
+                held.append(
+                    _Held(number, span, normalise(utterance.speaker, features), timeline, piece.samples)
+                )
                 if (values := values + features.numel()) >= _HELD_VALUES:
                     yield from self._decode(held, timed)
                     held, values = [], 0
@@ -130,6 +133,8 @@ class Listener:
         found = iter(self.family.decode(self.card, self.network, inputs, lengths, Request(timed, bias)))
         for each in held:
             hypothesis = Hypothesis((), 0.0) if each.features is None else next(found)
+            if self.family.is_invented(self.card, hypothesis, each.samples.copy):
+                hypothesis = Hypothesis((), 0.0)
             segments = self._segments(each.timeline, hypothesis) if each.timeline else []
             yield (
                 each.utterance,

@@ -6,9 +6,12 @@ import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from speechada.asr.card import Card
+from speechada.asr.decoding.hypothesis import Hypothesis
 from speechada.asr.families.family import Family, SpectrogramFamily
 from speechada.asr.families.pretrained.family import PretrainedFamily
 from speechada.asr.features import Features
@@ -16,6 +19,7 @@ from speechada.asr.recogniser import Recogniser
 from speechada.asr.schema import SpeechConfig
 from speechada.asr.split import Split
 from speechada.asr.units import Units
+from speechada.audio.sound import AudioError
 from speechada.corpora.utterance import Utterance
 from speechada.errors import InputError
 from speechada.experiment.experiment import labelled_share
@@ -82,10 +86,22 @@ class Preparation:
                 self._features(name, split.utterances, card.decoding.warps),
             )
         inputs = split.inputs(split.normaliser(card.normalise, card.input_moments), items)
-        written = recogniser.decode(inputs, [split.features.lengths[item] for item in items])
+        found = family.decode(card, recogniser.network, inputs, [split.features.lengths[i] for i in items])
+        written = [
+            [] if self._is_invented(card, each, split, item) else family.symbols(card, each.tokens)
+            for item, each in zip(items, found, strict=True)
+        ]
         if path:
             write_json(path, written)
         return written
+
+    def _is_invented(self, card: Card, found: Hypothesis, split: Split, item: int) -> bool:
+        """A run needs only features, so audio that has moved since must not cost it its results."""
+        with suppress(AudioError):
+            return self.family.is_invented(
+                card, found, partial(split.features.samples, split.utterances[item])
+            )
+        return False
 
     @property
     def _cache(self) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from speechada.asr.families.pretrained.family import PretrainedFamily
-from speechada.asr.families.pretrained.naming import is_pretrained
+from speechada.asr.families.pretrained.naming import is_pretrained, refuse_other_formats
 from speechada.asr.families.registry import PRETRAINED, family_of
 from speechada.errors import InputError
 from speechada.experiment.overrides import flatten, unquoted
@@ -41,6 +41,8 @@ def suited_recipe(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
 
 def _pretrained_family(settings: Mapping[str, Any]) -> type[PretrainedFamily[Any]] | None:
     source = unquoted(str(settings.get("source_model") or ""))
+    if source:
+        refuse_other_formats(source)
     if source and is_pretrained(source):
         return next((family for family in PRETRAINED if family is family_of(source)), None)
     named = settings.get("model"), settings.get("model.name")

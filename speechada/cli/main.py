@@ -37,6 +37,12 @@ COMMANDS = {
     "score": "measure the error rate of one transcript file against another",
     "classify": "print the class that a model of images gives each image",
 }
+_NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
+"""As torch says it of a GPU, of a CPU, and of a CPU under Windows."""
+_MEMORY_CURE = (
+    "the device ran out of memory. Close other programs that use it, or take a smaller model. "
+    "In training, repeat the command with accumulate=8: the run resumes, and divides each batch."
+)
 _SKIP_BAD = ("--skip-bad", "skip_bad=true")
 """Every command takes both spellings, so that the advice in a message works wherever it is given."""
 _FIRST_PROCESS_SECONDS = 20
@@ -82,6 +88,11 @@ def main(
             time.sleep(_FIRST_PROCESS_SECONDS)
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return 1 if isinstance(error, TrainingError) else 2
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(words in str(error) for words in _NO_MEMORY):
+            raise
+        print(f"error: {_MEMORY_CURE}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return 130

@@ -1,10 +1,12 @@
 """Adapting tiny Whisper models with random weights, with no source corpus, to a language of three tones."""
 
 import json
+import math
 import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,12 +15,16 @@ import torch
 import transformers
 
 import speechada
-from speechada.adapting.choices import starting_model
+from speechada.adapting.choices import passes, starting_model
 from speechada.adapting.estimate import Pace
+from speechada.asr.experiment import SpeechExperiment
+from speechada.asr.families.whisper import search
+from speechada.asr.families.whisper.network import EncoderDecoder
 from speechada.audio.reading import read_audio
 from speechada.experiment.compose import load_config
 from speechada.experiment.recipes import find_recipe
 from speechada.training.checkpoints import load_checkpoint
+from speechada.training.hardware import Hardware
 from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.tiny_whisper import manifest, tone_corpus, write_whisper
@@ -163,6 +169,59 @@ def test_minutes_fix_the_steps_once_and_a_resume_ends_in_the_same_weights(
     assert ours == whole and ours
     with pytest.raises(speechada.InputError, match=r"minutes: 600.0 -> 5.0"):
         adapt("broken", 1, minutes=5)
+
+
+def test_an_unknown_language_gets_the_prompt_with_the_fewest_errors_and_keeps_it(
+    recipe, monkeypatch, tmp_path
+):
+    def run(name, best):
+        def written(experiment, model, split, items, card):
+            utterances = experiment.splits[split].utterances
+            return [list(utterances[item].words if card.language == best else "x") for item in items]
+
+        monkeypatch.setattr(SpeechExperiment, "_written", written)
+        more = {"language": "mdw", "method": "source_only", "output_folder": tmp_path / name}
+        return speechada.train("demo", recipe | more)["before"]["target_test"]
+
+    assert run("one", "de") == run("other", "sw") == 0
+    (tmp_path / "one/results.json").unlink()
+    assert run("one", "sw") == 100
+
+
+def test_the_untouched_model_decodes_each_clip_once(settings, target, monkeypatch, tmp_path):
+    heard = []
+
+    def counted(network, mels, lengths, short_window, real=EncoderDecoder.listen):
+        heard.extend([] if short_window else lengths.tolist())
+        return real(network, mels, lengths, short_window)
+
+    monkeypatch.setattr(EncoderDecoder, "listen", counted)
+    monkeypatch.setattr(search._Job, "_missed", lambda job, memory, prompts, *_: [0.0] * len(prompts))
+    data = speechada.adapt(target=target, out=tmp_path / "run", settings=settings | BRIEF)["data"]
+    assert len(heard) == sum(int(data[split].split()[0]) for split in ("target_dev", "target_test"))
+
+
+@pytest.mark.parametrize(
+    ("gigabytes", "longest", "most_clips"), [(20, 30, 4), (20, 14, 4), (20, 3, 8), (80, 30, 8)]
+)
+def test_a_pass_of_turbo_fits_on_the_card(gigabytes, longest, most_clips, recipe, monkeypatch):
+    """Its encoder keeps 2.5 GB of 30 s. Two clips of 14 s may be joined and slowed down to fill those."""
+    config = load_config(find_recipe("demo"), recipe)
+    family = speechada.Recogniser.load(recipe["source_model"]).family
+    family.hardware = Hardware(torch.device("cuda"), "bf16")
+    family.checkpoint.encoder_config().update({"encoder_layers": 32, "d_model": 1280})
+    card = SimpleNamespace(total_memory=gigabytes * 1e9)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: card)
+    assert math.ceil(8 / passes(config, family, longest)) == most_clips
+
+
+def test_running_out_of_memory_is_a_message(recipe, monkeypatch, cli):
+    def too_much(trainer):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+
+    monkeypatch.setattr(Trainer, "fit_batch", too_much)
+    status, _, log = cli("train", "demo", *tiny.words(recipe))
+    assert status == 1 and "ran out of memory" in log and "accumulate=" in log
 
 
 @pytest.mark.parametrize(("minutes", "size"), [(None, "base"), (20, "base"), (75, "small")])

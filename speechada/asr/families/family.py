@@ -4,7 +4,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -116,6 +116,10 @@ class Family(ABC, Generic[C]):
     def lessons(self, card: C, split: Split, data: Dataset, guess: Guess) -> Dataset:
         """`data` as it is trained on, which may take some decoding to prepare."""
         return data
+
+    def is_invented(self, card: C, found: Hypothesis, audio: Callable[[], np.ndarray]) -> bool:
+        """Whether the model wrote `found` for a clip in which nobody speaks. `audio` reads that clip."""
+        return False
 
     def roughly(self, card: C) -> C:
         """The card with which the same model is decoded faster and less exactly, where a family can."""

@@ -9,7 +9,9 @@ from speechada.asr.families.family import Family
 from speechada.asr.families.hf_ctc.family import HfCtcFamily
 from speechada.asr.families.pretrained.checkpoint import loading
 from speechada.asr.families.pretrained.family import PretrainedFamily
-from speechada.asr.families.pretrained.naming import is_pretrained
+from speechada.asr.families.pretrained.naming import is_pretrained, refuse_other_formats
+from speechada.asr.families.pretrained.peft_adapter import PeftAdapter
+from speechada.asr.families.pretrained.source import Source
 from speechada.asr.families.resnet_bigru.family import ResNetFamily
 from speechada.asr.families.whisper.family import WhisperFamily
 from speechada.training.hardware import Hardware
@@ -26,6 +28,7 @@ PRETRAINED = [family for family in FAMILIES.values() if issubclass(family, Pretr
 
 def family_of(name: str) -> type[Family[Any]]:
     """Of a model folder, or a Hugging Face name or folder."""
+    refuse_other_formats(name)
     if is_pretrained(name) and not Path(name, FILE).is_file():
         kind = _model_type(name)
         # Any other kind is refused when it is loaded, with the list of those that are known.
@@ -49,8 +52,12 @@ def _model_type(name: str) -> str:
         if name == family.config_type.checkpoint:  # type: ignore[attr-defined]
             return family.model_types[0]  # A recipe can then be read without a network.
     with loading(name, "a Hugging Face model") as transformers:
-        return str(transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).model_type)
+        source = Source.of(name)
+        if adapter := PeftAdapter.at(source):
+            source = adapter.base
+        return str(source.load(transformers.AutoConfig, trust_remote_code=False).model_type)
 
 
 def read_any_card(folder: Path) -> Card:
+    refuse_other_formats(folder)
     return read_card(folder, {family.card_type.kind: family.card_type for family in FAMILIES.values()})

@@ -14,7 +14,10 @@ from torch import Tensor, nn
 
 from speechada.asr.card import Card
 from speechada.asr.families.pretrained.checkpoint import Checkpoint, loading
+from speechada.asr.families.pretrained.languages import codes_of
 from speechada.asr.families.pretrained.lora import apply_changes
+from speechada.asr.families.pretrained.peft_adapter import PeftAdapter
+from speechada.asr.families.pretrained.source import Source
 from speechada.audio.reading import SAMPLE_RATE
 from speechada.errors import InputError
 
@@ -52,6 +55,9 @@ class CtcCheckpoint(Checkpoint):
     def weights(self) -> Mapping[str, Tensor]:
         return self.model.state_dict()
 
+    def encoder_config(self) -> Any:
+        return self.model.config
+
     def change(self, changes: Mapping[str, Tensor], card: Card) -> None:
         """The head's rows in `changes` are in our order."""
         head = {key: changes[key] for key in ("lm_head.weight", "lm_head.bias")}
@@ -68,12 +74,16 @@ class CtcCheckpoint(Checkpoint):
 
 def read_checkpoint(name: str, language: str | None = None) -> CtcCheckpoint:
     with loading(name, "a Hugging Face CTC model") as transformers:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        source = front = vocabulary = Source.of(name)
+        if adapter := PeftAdapter.at(source):
+            source, vocabulary = adapter.base, adapter.holder("vocab.json")
+            front = adapter.holder("preprocessor_config.json", "processor_config.json")
+        config = source.load(transformers.AutoConfig, trust_remote_code=False)
         _check_config(config)
         config.vocab_size = config.vocab_size or 1
         # The attention is named here, since a config could otherwise name a kernel to download.
-        model, report = transformers.AutoModelForCTC.from_pretrained(
-            name,
+        model, report = source.load(
+            transformers.AutoModelForCTC,
             config=config,
             trust_remote_code=False,
             attn_implementation="sdpa" if config.model_type in PACKED else "eager",
@@ -83,12 +93,17 @@ def read_checkpoint(name: str, language: str | None = None) -> CtcCheckpoint:
         missing = sorted(report["missing_keys"])
         if lost := [key for key in missing if "masked_spec_embed" not in key and "lm_head" not in key]:
             raise InputError(f"it has no weights for {lost[0]}. Copy the whole model again.")
+        if adapter:
+            if (head := adapter.saved("lm_head").get("weight")) is not None:
+                model.lm_head = nn.Linear(model.lm_head.in_features, len(head))
+                model.config.vocab_size, missing = len(head), [key for key in missing if "lm_head" not in key]
+            model = adapter.merged_into(model)
         filter_banks = config.model_type == "wav2vec2-bert"
-        extractor = (
+        extractor = front.load(
             transformers.SeamlessM4TFeatureExtractor
             if filter_banks
             else transformers.Wav2Vec2FeatureExtractor
-        ).from_pretrained(name)
+        )
         if extractor.sampling_rate != SAMPLE_RATE:
             raise InputError(
                 f"it hears {extractor.sampling_rate} Hz, and only {SAMPLE_RATE} Hz is supported."
@@ -97,11 +112,11 @@ def read_checkpoint(name: str, language: str | None = None) -> CtcCheckpoint:
         if "lm_head.weight" in missing:
             _new_head(model, 1)
         else:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False, do_phonemize=False
+            tokenizer = vocabulary.load(
+                transformers.AutoTokenizer, trust_remote_code=False, do_phonemize=False
             )
             if language:
-                _choose_language(model, tokenizer, language)
+                _choose_language(model, tokenizer, language, source)
             if tokenizer.pad_token_id is None or len(tokenizer) < model.lm_head.out_features:
                 raise InputError("its tokenizer does not name every output. Copy vocab.json with the model.")
     for key in missing:
@@ -116,7 +131,8 @@ def read_checkpoint(name: str, language: str | None = None) -> CtcCheckpoint:
     return checkpoint
 
 
-def _choose_language(model: Any, tokenizer: Any, language: str) -> None:
+def _choose_language(model: Any, tokenizer: Any, language: str, source: Source) -> None:
+    language = next((code for code in codes_of(language) if code in tokenizer.vocab), language)
     if language not in tokenizer.vocab:
         near = get_close_matches(language, tokenizer.vocab, 5, 0.4) or list(tokenizer.vocab)[:5]
         raise InputError(
@@ -124,7 +140,7 @@ def _choose_language(model: Any, tokenizer: Any, language: str) -> None:
         )
     tokenizer.set_target_lang(language)
     tokenizer.init_kwargs["target_lang"] = language
-    model.load_adapter(language, use_safetensors=True)
+    model.load_adapter(language, use_safetensors=True, **source.options)
 
 
 @torch.no_grad()

@@ -23,6 +23,9 @@ class Checkpoint(ABC):
     def weights(self) -> Mapping[str, Tensor]: ...
 
     @abstractmethod
+    def encoder_config(self) -> Any: ...
+
+    @abstractmethod
     def change(self, changes: Mapping[str, Tensor], card: Any) -> None:
         """Become the model that these adapters and this card describe."""
 

@@ -14,15 +14,19 @@ from torch import Tensor, nn
 from speechada.asr.card import FILE, Card, read_card
 from speechada.asr.decoding.hypothesis import Hypothesis, Request
 from speechada.asr.families.family import Family
-from speechada.asr.families.pretrained.checkpoint import Checkpoint
+from speechada.asr.families.pretrained.checkpoint import Checkpoint, loading
 from speechada.asr.families.pretrained.lora import changes_of
 from speechada.asr.families.pretrained.naming import ADAPTERS, is_pretrained
+from speechada.asr.families.pretrained.source import Source, at_revision
 from speechada.errors import InputError
 from speechada.methods.logit_discriminator import Summed, unwrapped, wrapped
 from speechada.training.hardware import Hardware
 from speechada.training.weights import load_weights, save_weights
 
 _SUMMED = "summed.safetensors"
+_POSITIONS_PER_SECOND = 50
+_KEPT_PER_WIDTH = 20
+"""The values that a layer keeps of one position, in widths. Eight are those of its feed-forward part."""
 
 
 @dataclass
@@ -32,6 +36,8 @@ class PretrainedCard(Card):
     base: str | None = None
     """If the folder holds only adapters, the Hub name or the folder of the model that they change."""
     base_fingerprint: str = ""
+    base_revision: str | None = None
+    """The commit of a base that is on the Hub."""
     base_variant: str | None = None
     """Which of the base's sets of weights they change, where it has one for each language."""
 
@@ -54,14 +60,19 @@ class PretrainedFamily(Family[P]):
 
     def __init__(self, name: str | None, config: Any, hardware: Hardware) -> None:
         super().__init__(name, config, hardware)
-        self.origin: str = name or config.checkpoint
+        given = name or config.checkpoint
+        with loading(given, "a Hugging Face model"):
+            source = Source.of(given)
+        self.origin, self._revision = source.name, source.revision
         self._reopen(None)
         stored = self.stored_card(name) if name else None
-        self._stored = stored and replace(stored, base=None, base_fingerprint="", base_variant=None)
+        self._stored = stored and replace(
+            stored, base=None, base_fingerprint="", base_revision=None, base_variant=None
+        )
 
     def _reopen(self, variant: str | None) -> None:
         self._variant = variant
-        self.checkpoint = self._read(self.origin, variant)
+        self.checkpoint = self._read(at_revision(self.origin, self._revision), variant)
         self._fingerprint = self.checkpoint.fingerprint()
 
     @classmethod
@@ -108,12 +119,25 @@ class PretrainedFamily(Family[P]):
         }
         return [f"transformers leaves out this model's {what}." for what, used in beyond.items() if used]
 
+    def training_memory(self) -> tuple[int, int]:
+        """In bytes: the weights, and what the encoder keeps of each second of audio for the backward pass."""
+        size, config = self.hardware.dtype.itemsize, self.checkpoint.encoder_config()
+        weights = sum(each.numel() for each in self.checkpoint.weights().values())
+        values = _POSITIONS_PER_SECOND * config.num_hidden_layers * config.hidden_size * _KEPT_PER_WIDTH
+        return size * weights, size * values
+
     def digest_of(self, network: nn.Module) -> str:
         """The same for any two networks that write the same, whatever their unused adapters hold."""
         return hashlib.sha256(self.digest.encode() + save(changes_of(network))).hexdigest()
 
     def in_adapters(self, card: P) -> P:
-        return replace(card, base=self.origin, base_fingerprint=self._fingerprint, base_variant=self._variant)
+        return replace(
+            card,
+            base=self.origin,
+            base_fingerprint=self._fingerprint,
+            base_revision=self._revision,
+            base_variant=self._variant,
+        )
 
     def write(self, folder: Path, card: P, network: nn.Module) -> None:
         changes = self._changes(unwrapped(network)[0])
@@ -121,7 +145,9 @@ class PretrainedFamily(Family[P]):
             (folder / ADAPTERS).write_bytes(save(changes))
         else:
             # Read again, since the networks share the weights that were read first.
-            merged = self._read(self.origin, self._variant)
+            merged = self._read(at_revision(self.origin, self._revision), self._variant)
+            if merged.fingerprint() != self._fingerprint:
+                raise InputError(f"{self.origin} has changed since it was read. Restore it, and repeat this.")
             merged.change(changes, card)
             merged.save(folder)
         if discriminators := _discriminators(network):
@@ -137,7 +163,9 @@ class PretrainedFamily(Family[P]):
             raise InputError(
                 f"{lead}, which is no longer there. Restore it, or use the run's `model` folder."
             )
-        checkpoint = cls._read(card.base, card.base_variant, (*through, name))
+        checkpoint = cls._read(
+            at_revision(card.base, card.base_revision), card.base_variant, (*through, name)
+        )
         if checkpoint.fingerprint() != card.base_fingerprint:
             raise InputError(f"{lead}, which has changed since. Restore it, or use the run's `model` folder.")
         try:

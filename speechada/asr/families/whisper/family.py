@@ -1,7 +1,7 @@
 """Whisper as a Family."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -21,6 +21,7 @@ from speechada.asr.families.pretrained.lora import changes_of
 from speechada.asr.families.whisper.backbone import Backbone
 from speechada.asr.families.whisper.features import SECONDS, LogMel, is_steady
 from speechada.asr.families.whisper.hub import read_checkpoint
+from speechada.asr.families.whisper.invention import is_invented
 from speechada.asr.families.whisper.languages import UNSPACED, all_codes, whisper_code
 from speechada.asr.families.whisper.lessons import Lessons
 from speechada.asr.families.whisper.network import STRIDE, EncoderCtc, EncoderDecoder
@@ -42,6 +43,9 @@ from speechada.training.hardware import Hardware
 from speechada.training.task import Task
 
 _BEAM = 4
+_LIKELY_PROMPTS = 5
+_RANKED: dict[str, list[str]] = {}
+"""The languages by their odds, for a model and some audio. Each run of one `adapt` asks again."""
 
 
 class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard]):
@@ -64,6 +68,12 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         self.log_mel = LogMel(self.checkpoint.extractor.mel_filters)
         self.centres = self.log_mel.centres
         self.backbone = Backbone(self.checkpoint.network, self.config.rank, hardware)
+        self.likely_prompts: list[str] = []
+        """If `set_language` was given a language that Whisper does not know, those that it sounds like."""
+        if name and not self._stored and self.checkpoint.tokenizer:
+            generation = self.vocabulary.generation
+            self.card.decoding = self.card.decoding.with_beam(generation.beam or _BEAM)
+            self.set_language(generation.language, [])
 
     @classmethod
     def _read_whole(cls, name: str, variant: str | None) -> Checkpoint:
@@ -103,7 +113,10 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
                 f"{self.origin} knows only English. For language={language}, use a multilingual model."
             )
         if not code and sample:
-            code = self._likeliest_language(sample) if self.vocabulary.languages else "en"
+            ranked = self._ranked_languages(sample) if self.vocabulary.languages else ["en"]
+            # A model that was tuned to one prompt may suit it best, whatever the speech sounds like.
+            likely = dict.fromkeys(filter(None, [self.card.language, *ranked[:_LIKELY_PROMPTS]]))
+            code, self.likely_prompts = next(iter(likely)), list(likely) if foreign else []
         if code:
             metric = "CER" if foreign or code in UNSPACED else "WER"
             units = replace(self.card.units, metric=metric, numbers=None if foreign else code)
@@ -129,6 +142,9 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         unsuppressed = sorted({*card.unsuppressed, *used & self.vocabulary.suppressed})
         decoding = replace(card.decoding, text_weight=0.0)
         return replace(card, unsuppressed=unsuppressed, decoding=decoding, short_window=True)
+
+    def is_invented(self, card: WhisperCard, found: Hypothesis, audio: Callable[[], np.ndarray]) -> bool:
+        return not card.has_alphabet and is_invented(found, audio)
 
     def roughly(self, card: WhisperCard) -> WhisperCard:
         return replace(card, short_window=True)
@@ -217,11 +233,18 @@ class WhisperFamily(PretrainedFamily[WhisperCard], SpectrogramFamily[WhisperCard
         return [max(each, key=lambda hypothesis: hypothesis.confidence) for each in zip(*heard, strict=True)]
 
     @torch.no_grad()
-    def _likeliest_language(self, sample: Sequence[np.ndarray]) -> str:
-        network, device = self.backbone.with_decoder().to(self.hardware.device), self.hardware.device
-        odds = []
-        for samples in sample:
-            mels = self.log_mel(samples)[None].float().to(device)
-            memory = network.listen(mels, torch.tensor([mels.shape[-1]]), short_window=True)
-            odds.append(language_odds(self.vocabulary, network, memory)[0])
-        return str(list(self.vocabulary.languages)[int(torch.stack(odds).sum(0).argmax())])
+    def _ranked_languages(self, sample: Sequence[np.ndarray]) -> list[str]:
+        key = hashlib.sha256(
+            b"".join([self.digest.encode(), *(each.tobytes() for each in sample)])
+        ).hexdigest()
+        if key not in _RANKED:
+            network, device = self.backbone.with_decoder().to(self.hardware.device), self.hardware.device
+            odds = torch.zeros(len(self.vocabulary.languages))
+            for samples in sample:
+                mels = self.log_mel(samples)[None].float().to(device)
+                with self.hardware.autocast():
+                    memory = network.listen(mels, torch.tensor([mels.shape[-1]]), self.card.short_window)
+                    odds += language_odds(self.vocabulary, network, memory)[0].cpu()
+            codes = list(self.vocabulary.languages)
+            _RANKED[key] = [codes[place] for place in odds.argsort(descending=True).tolist()]
+        return _RANKED[key]

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 from speechada.asr.families.pretrained.checkpoint import Checkpoint, loading
 from speechada.asr.families.pretrained.lora import apply_changes
+from speechada.asr.families.pretrained.peft_adapter import PeftAdapter
+from speechada.asr.families.pretrained.source import Source
 from speechada.asr.families.whisper.features import FRAMES, WINDOW
 from speechada.asr.families.whisper.network import STRIDE
 from speechada.asr.families.whisper.settings import WhisperCard
@@ -37,6 +39,9 @@ class WhisperCheckpoint(Checkpoint):
 
     def weights(self) -> Mapping[str, Tensor]:
         return self.network.state_dict()
+
+    def encoder_config(self) -> Any:
+        return self.network["encoder"].config
 
     def change(self, changes: Mapping[str, Tensor], card: WhisperCard) -> None:
         if card.has_alphabet:
@@ -66,8 +71,12 @@ class WhisperCheckpoint(Checkpoint):
         generation.suppress_tokens = [
             token for token in generation.suppress_tokens or () if token not in card.unsuppressed
         ]
+        task = self.vocabulary().generation.task
+        if card.short_window:  # It was trained to transcribe, and to write transcripts of any length.
+            task, generation.max_new_tokens = "transcribe", None
+            generation.max_length = self.model.config.max_target_positions
         if card.language and getattr(generation, "lang_to_id", None):
-            generation.language, generation.task = f"<|{card.language}|>", "transcribe"
+            generation.language, generation.task = f"<|{card.language}|>", task
             generation.forced_decoder_ids = self.model.config.forced_decoder_ids = None
             generation._from_model_config = False
 
@@ -77,13 +86,24 @@ def read_checkpoint(name: str) -> WhisperCheckpoint:
         from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
         has_head = Path(name, _HEAD).is_file()
+        source = front = vocabulary = Source.of(name)
+        if adapter := PeftAdapter.at(source):
+            source, vocabulary = adapter.base, adapter.holder("tokenizer.json", "vocab.json")
+            front = adapter.holder("preprocessor_config.json", "processor_config.json")
         # The attention is named here, since a config could otherwise name a kernel to download.
-        model, report = (
-            WhisperEncoder if has_head else transformers.WhisperForConditionalGeneration
-        ).from_pretrained(name, attn_implementation="sdpa", dtype=torch.float32, output_loading_info=True)
+        model, report = source.load(
+            WhisperEncoder if has_head else transformers.WhisperForConditionalGeneration,
+            attn_implementation="sdpa",
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
         if missing := sorted(report["missing_keys"]):
             raise InputError(f"it has no weights for {missing[0]}. Copy the whole model again.")
-        extractor = transformers.WhisperFeatureExtractor.from_pretrained(name)
+        if adapter:
+            model = _merged(model, adapter)
+            if adapter.source.file("generation_config.json"):
+                model.generation_config = adapter.source.load(transformers.GenerationConfig)
+        extractor = front.load(transformers.WhisperFeatureExtractor)
         _check(model.config, extractor)
         model.eval().requires_grad_(False)
         if has_head:
@@ -92,10 +112,22 @@ def read_checkpoint(name: str) -> WhisperCheckpoint:
             return WhisperCheckpoint(nn.ModuleDict({"encoder": model, "output": head}), extractor)
         network = nn.ModuleDict({"encoder": model.model.encoder, "decoder": model.model.decoder})
         checkpoint = WhisperCheckpoint(
-            network, extractor, model, transformers.WhisperTokenizer.from_pretrained(name)
+            network, extractor, model, vocabulary.load(transformers.WhisperTokenizer)
         )
         checkpoint.vocabulary()
         return checkpoint
+
+
+def _merged(model: Any, adapter: PeftAdapter) -> Any:
+    """The output layer is the embeddings, here and in what we export, so the two must stay the same."""
+    embeddings, output = adapter.saved("embed_tokens"), adapter.saved("proj_out")
+    if "weight" in embeddings:
+        model.resize_token_embeddings(len(embeddings["weight"]), mean_resizing=False)
+    model = adapter.merged_into(model)
+    is_tied = torch.equal(model.proj_out.weight, model.get_input_embeddings().weight)
+    if not is_tied or any("lora_" in key for key in (*embeddings, *output)):
+        raise InputError("its adapter changes proj_out and embed_tokens apart, which is not supported.")
+    return model
 
 
 def _check(config: Any, extractor: Any) -> None:

@@ -56,6 +56,13 @@ def rehearsed(
     )
 
 
+def longest_joined(seconds: float) -> float:
+    """The most that an example can last, if no clip is longer than this."""
+    return min(
+        max(2 * seconds, min(_MOST_JOINED * seconds, _JOINED_FRAMES / PER_SECOND)), FRAMES / PER_SECOND
+    )
+
+
 def _timed(
     data: Dataset, items: Sequence[int], texts: Mapping[int, Label], vocabulary: Vocabulary
 ) -> _Example:

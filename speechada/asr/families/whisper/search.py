@@ -47,6 +47,10 @@ class Search:
         self.vocabulary = vocabulary
         self.language = card.language
         self.short_window = card.short_window
+        # What we train, we train to transcribe, and to write transcripts of any length.
+        self.task = "transcribe" if card.short_window else vocabulary.generation.task
+        own_limit = None if card.short_window else vocabulary.generation.most_tokens
+        self.most_tokens = min(vocabulary.room, own_limit or vocabulary.room)
         self.bans = torch.zeros(vocabulary.size)
         self.bans[vocabulary.banned(card.unsuppressed)] = -torch.inf
 
@@ -98,7 +102,7 @@ class _Job:
     def _decode(self, clips: Sequence[Tensor], short_window: bool) -> list[_Decoded]:
         lengths = torch.tensor([clip.shape[1] for clip in clips])
         memory = self.network.listen(join_padded([clip[None] for clip in clips]), lengths, short_window)
-        prompts = [self.vocabulary.prompt(language) for language in self._languages(memory)]
+        prompts = [self.vocabulary.prompt(code, task=self.settings.task) for code in self._languages(memory)]
         missed = [0.0] * len(clips)
         if self.request.given is None:
             found = self._search(replace(memory), prompts, clips)
@@ -115,18 +119,31 @@ class _Job:
 
     def _search(self, memory: Memory, prompts: list[Label], clips: Sequence[Tensor]) -> list[Hypothesis]:
         vocabulary, decoder, device = self.vocabulary, self.network.decoder, memory.bias.device
-        bans = self.settings.bans.to(device)
-        states = decoder(torch.tensor(prompts, device=device), memory)
-        opening, first = decoder.logits(states[:, [0, -1]]).unbind(1)
-        first = first.log_softmax(-1) + bans
-        first[:, [*vocabulary.never_first, vocabulary.end]] = -torch.inf
+        generation, bans = vocabulary.generation, self.settings.bans.to(device)
+        processors = generation.processors(len(prompts[0]), vocabulary.end, device)
+        written = torch.tensor(prompts, device=device)
+
+        def log_probs(logits: Tensor) -> Tensor:
+            # transformers penalises the logits in a greedy search, and otherwise the log probabilities.
+            scores = logits if self.beam == 1 else logits.log_softmax(-1)
+            for processor in processors:
+                scores = processor(written, scores)
+            return (scores.log_softmax(-1) if self.beam == 1 else scores) + bans
 
         def advance(rows: Tensor, tokens: Tensor, items: Tensor | None) -> Tensor:
+            nonlocal written
+            written = torch.cat([written[rows], tokens[:, None]], 1)
             memory.follow(rows, items)
-            return decoder.logits(decoder(tokens[:, None], memory)[:, 0]).log_softmax(-1) + bans
+            return log_probs(decoder.logits(decoder(tokens[:, None], memory)[:, 0]))
 
+        opening, last = decoder.logits(decoder(written, memory)[:, [0, -1]]).unbind(1)
+        first = log_probs(last)
+        first[:, [*vocabulary.never_first, vocabulary.end]] = -torch.inf
         limits = [self._limit(clip.shape[1] / PER_SECOND) for clip in clips]
-        ranking = Ranking(min(self.beam, vocabulary.size - 1), best_only=self.settings.short_window)
+        width = min(self.beam, vocabulary.size - 1)
+        ranking = Ranking(
+            width, generation.length_penalty, generation.early_stopping, self.settings.short_window
+        )
         found = search(first, advance, vocabulary.end, ranking, limits, self.request.bias)
         no_speech_probs = (
             [0.0] * len(found)
@@ -140,7 +157,7 @@ class _Job:
         ]
 
     def _limit(self, seconds: float) -> Limit:
-        tokens = min(self.vocabulary.room, round(_FEWEST_TOKENS + _TOKENS_PER_SECOND * seconds))
+        tokens = min(self.settings.most_tokens, round(_FEWEST_TOKENS + _TOKENS_PER_SECOND * seconds))
         return Limit(tokens, partial(self._can_be_said, seconds))
 
     def _can_be_said(self, seconds: float, label: Label) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
+from speechada.asr.families.whisper.generation import Generation
 from speechada.errors import InputError
 from speechada.training.batch import Label
 
@@ -24,10 +25,16 @@ class Vocabulary:
         self.no_speech = self._numbers.get("<|nospeech|>", self._numbers.get("<|nocaptions|>"))
         self.first_time = self._plain + 1 if self.size > self._plain + _TIMESTAMPS else None
         """The timestamp of 0.00 s."""
-        found = (re.fullmatch(r"<\|([a-z]{2,3})\|>", token) for token in tokenizer.get_added_vocab())
+        added = tokenizer.get_added_vocab()
+        self._words = {number for token, number in added.items() if not re.fullmatch(r"<\|.*\|>", token)}
+        """Tokens that someone added to the model's, to be written as any other."""
+        found = (re.fullmatch(r"<\|([a-z]{2,3})\|>", token) for token in added)
         multilingual = getattr(generation, "is_multilingual", self.size != _ENGLISH_ONLY_SIZE)
         self.languages = {each[1]: self._numbers[each[0]] for each in found if each and multilingual}
         """Empty for a model of English alone, whose prompt names no language."""
+        self.generation = Generation.of(
+            config, generation, self.languages, self._numbers.get("<|translate|>")
+        )
         self.room: int = config.max_target_positions - len(self.prompt(next(iter(self.languages), None))) - 1
         """The most tokens that a transcript can have."""
         self.suppressed = {token for token in generation.suppress_tokens or () if token < self.size}
@@ -40,16 +47,18 @@ class Vocabulary:
         """The decoder's layers and heads whose attention follows the speech."""
         self._decoded = lru_cache(2**16)(self.decode)
 
-    def prompt(self, language: str | None, timed: bool = False) -> Label:
-        task = (self.languages[str(language)], self._number("transcribe")) if self.languages else ()
-        return (self.start, *task) if timed else (self.start, *task, self._plain)
+    def prompt(self, language: str | None, timed: bool = False, task: str = "transcribe") -> Label:
+        told = (self.languages[str(language)], self._number(task)) if self.languages else ()
+        return (self.start, *told) if timed else (self.start, *told, self._plain)
 
     def encode(self, text: str) -> Label:
         """A transcript that spells a special token stays text."""
         return tuple(self._tokenizer.encode(text.replace("<|", "< |"), add_special_tokens=False))
 
     def decode(self, label: Label) -> str:
-        return str(self._tokenizer.decode(list(label), clean_up_tokenization_spaces=False))
+        return str(
+            self._tokenizer.decode(list(label), skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        )
 
     def spelling(self, label: Label) -> str:
         """A letter may take up to four tokens, and then the last of them spells it."""
@@ -57,13 +66,13 @@ class Vocabulary:
         return next((text for text in texts if "\ufffd" not in text), "")
 
     def is_time(self, token: int) -> bool:
-        return self.first_time is not None and token >= self.first_time
+        return self.first_time is not None and token >= self.first_time and token not in self._words
 
     def banned(self, unsuppressed: Collection[int]) -> list[int]:
         """What a search for plain text may not write."""
         special = {*self._tokenizer.get_added_vocab().values(), *range(len(self._numbers), self.size)}
         times = range(self.first_time or self.size, self.size)
-        everything = special | set(times) | (self.suppressed - set(unsuppressed))
+        everything = ((special | set(times)) - self._words) | (self.suppressed - set(unsuppressed))
         return sorted(token for token in everything if token != self.end and token < self.size)
 
     def _number(self, name: str) -> int:
