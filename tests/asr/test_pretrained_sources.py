@@ -14,7 +14,7 @@ import speechada
 from speechada.asr.families.hf_ctc.hub import read_checkpoint
 from speechada.asr.families.pretrained import source
 from speechada.asr.model_folder import save_model
-from tests.tiny_whisper import write_whisper
+from tests.tiny_whisper import manifest, tone_corpus, write_whisper
 
 FIRST, SECOND = "a" * 40, "b" * 40
 
@@ -96,7 +96,7 @@ def test_with_no_connection_the_hub_is_asked_once_and_the_cache_serves(hub):
     for _ in range(2):
         speechada.Recogniser.load("someone/whisper")
     assert hub.asked == [10]
-    with pytest.raises(speechada.InputError, match="cannot be reached"):
+    with pytest.raises(speechada.InputError, match="find them in the cached files"):
         speechada.Recogniser.load("someone/other")
 
 
@@ -109,6 +109,17 @@ def test_adapters_and_the_merge_keep_their_commit_when_main_moves(hub, tmp_path)
     for name in (tmp_path / "adapters", tmp_path / "merged", f"someone/whisper@{FIRST}"):
         assert speechada.Recogniser.load(name).family.digest == family.digest
     assert speechada.Recogniser.load("someone/whisper").family.digest != family.digest
+
+
+def test_a_run_resumes_with_its_commit_when_main_moves(hub, tmp_path):
+    target = manifest(tmp_path / "target.csv", tone_corpus(tmp_path / "tones", clips=2))
+    settings = {"source_model": "someone/whisper", "corpus": "own", "data.target": target, "language": "en"}
+    settings |= {"method": "source_only", "output_folder": tmp_path / "run"}
+    first = speechada.train("demo", settings)
+    hub.move_main(SECOND)
+    (tmp_path / "run/results.json").unlink()
+    again = speechada.train("demo", settings)
+    assert (again["before"], again["model"]) == (first["before"], "someone/whisper")
 
 
 def test_a_folder_that_changed_during_training_is_not_merged_into(tmp_path):

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from speechada.asr.families.pretrained.naming import PEFT_CONFIG, is_hub_name
-from speechada.errors import InputError
 
 _TIMEOUT_SECONDS = 10
 
@@ -30,7 +29,9 @@ class Source:
         repository, _, revision = name.partition("@")
         offline = not _is_reachable(repository)
         commit = _commit(repository, revision or None, offline)
-        return cls(repository, {"revision": commit, "local_files_only": offline})
+        if offline and not commit:  # The load will fail, and the next one may find a connection.
+            _is_reachable.cache_clear()
+        return cls(repository, {"revision": commit or revision or None, "local_files_only": offline})
 
     @property
     def revision(self) -> str | None:
@@ -64,15 +65,12 @@ def _is_reachable(repository: str) -> bool:
 
 
 @cache
-def _commit(repository: str, revision: str | None, offline: bool) -> str:
+def _commit(repository: str, revision: str | None, offline: bool) -> str | None:
     """The download also notes the commit in the cache, for a later run that has no connection."""
     for name in ("config.json", PEFT_CONFIG):
         if path := _download(repository, name, revision=revision, local_files_only=offline):
             return path.parent.name
-    if not offline:
-        raise InputError("it has no config.json.")
-    _is_reachable.cache_clear()
-    raise InputError("the Hub cannot be reached, and the model is not in its cache on this machine.")
+    return None  # transformers will say what is missing.
 
 
 def _download(repository: str, name: str, **options: Any) -> Path | None:
