@@ -172,6 +172,12 @@ class SpeechExperiment(Experiment):
         speakers = {utterance.id: utterance.speaker for utterance in scored}
         return score(references, dict(zip(references, hypotheses, strict=True)), speakers)
 
+    def unbuilt(self, method: nn.Module) -> list[str]:
+        """A source model brings its own features and recogniser, whatever `model` has."""
+        own, wanted = getattr(self.family.card, "model", None), self.config.model
+        groups = ("spectrogram", "recogniser") if own else ()
+        return super().unbuilt(method) + [key for key in groups if getattr(own, key) != getattr(wanted, key)]
+
     def extend(self, source_model: nn.Module) -> nn.Module:
         return self.family.extend(source_model, self.cards["source"], self.cards["adapted"])
 

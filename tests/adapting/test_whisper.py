@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -27,6 +28,7 @@ from speechada.training.checkpoints import load_checkpoint
 from speechada.training.hardware import Hardware
 from speechada.training.trainer import Trainer
 from tests import tiny
+from tests.moments import moments, recording_fit
 from tests.tiny_whisper import manifest, tone_corpus, write_whisper
 
 QUICK_TO_LEARN = {"adapt.lr": 0.01, "model.rank": 8, "augment.warp": [1, 1], "augment.freq_masks": 0}
@@ -299,17 +301,15 @@ def test_the_methods_run_on_it(more, recipe, tmp_path):
         )
 
 
-def test_two_processes_make_the_update_of_one(recipe, tmp_path):
-    def moments(run):
-        state = load_checkpoint(run / "checkpoints/adapt.pt")["optimizers"]["model"]["state"]
-        return [each["exp_avg"] for each in state.values()]
-
+def test_two_processes_make_the_update_of_one(recipe, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "fit", recording_fit)
+    monkeypatch.chdir(Path(__file__).parents[2])
     recipe |= {"adapt.steps": 1, "model.rehearsal": 1}
     speechada.train("demo", recipe)
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     words = tiny.words(recipe | {"output_folder": tmp_path / "two"})
     done = subprocess.run(
-        [*torchrun, "--nproc-per-node=2", "-m", "speechada", "train", "demo", *words],
+        [*torchrun, "--nproc-per-node=2", "-m", "tests.moments", "train", "demo", *words],
         capture_output=True,
         text=True,
     )

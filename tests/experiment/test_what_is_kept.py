@@ -57,6 +57,12 @@ def test_a_run_names_and_stores_only_the_networks_that_it_has(method, lines, net
     assert speechada.train(tmp_path / "config.yaml")["method"] == method
 
 
+def test_a_config_lacks_the_recogniser_that_a_source_model_replaced(trained_run, tiny_demo, tmp_path):
+    given = {"source_model": trained_run[0] / "source_model", "model.recogniser.gru_size": 99}
+    trained(tmp_path, tiny_demo | given | {"method": "pooled"})
+    assert set(stored_config(tmp_path)["model"]) == {"name", "spectrogram"}
+
+
 def test_dev_chooses_the_recogniser_and_the_generators_are_the_last(tiny_demo, tmp_path, monkeypatch):
     settings = tiny_demo | {"method": "acal_paper", "adapt.steps": 4, "adapt.validations": 4}
     for name, sign in (("first", 1), ("last", -1)):
