@@ -17,9 +17,9 @@ FORMS = (
 )
 
 
-def noise(path, seconds=1.0, rate=16000, level=0.3):
+def noise(path, seconds=1.0, rate=16000, level=0.3, seed=0):
     path.parent.mkdir(parents=True, exist_ok=True)
-    soundfile.write(path, np.random.default_rng(0).uniform(-level, level, round(seconds * rate)), rate)
+    soundfile.write(path, np.random.default_rng(seed).uniform(-level, level, round(seconds * rate)), rate)
     return path
 
 

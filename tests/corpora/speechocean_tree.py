@@ -1,5 +1,7 @@
 """speechocean762's layout, with one utterance of noise to a speaker."""
 
+import zlib
+
 from speechada.corpora.speechocean import DEV_SPEAKERS, TARGET_SPEAKERS
 from tests.corpora.corpus_forms import noise, write_files
 
@@ -21,6 +23,6 @@ def write_speechocean(root):
         for name, line in lines.items():
             write_files(root / part, {name: "\n".join(line.format(*pair) for pair in ages.items())})
         for speaker in ages:
-            noise(root / f"WAVE/{speaker}.WAV", 0.3)
+            noise(root / f"WAVE/{speaker}.WAV", 0.3, seed=zlib.crc32(speaker.encode()))
             phones += f"u{speaker}.1\tB_B IY1_E\nu{speaker}.0\tAH0_S\n"
     return write_files(root, {"resource/text-phone": phones})

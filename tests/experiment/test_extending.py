@@ -21,7 +21,8 @@ from speechada.training.checkpoints import load_checkpoint
 from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.corpora.timit_trees import write_timit
-from tests.experiment.test_processes import TORCHRUN, moments
+from tests.experiment.test_processes import TORCHRUN
+from tests.moments import moments, recording_fit
 from tests.vision_ext import image_sets
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
@@ -97,12 +98,19 @@ def test_an_installed_method_trains_resumes_and_is_compared(installed, tiny_demo
     assert "the table mixes 2 versions" in (tmp_path / "all/report.html").read_text()
 
 
-def test_two_processes_make_the_update_of_one(installed, tiny_demo, tmp_path):
+def test_two_processes_make_the_update_of_one(installed, tiny_demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "fit", recording_fit)
+    recording = "from tests.moments import Trainer, recording_fit\nTrainer.fit = recording_fit\n"
+    (tmp_path / "equalise.py").write_text(recording + EQUALISE)
     settings = tiny_demo | OWN | {"pretrain.steps": 0, "adapt.steps": 1, "adapt.optimizer": "adamw"}
     settings |= {"model.recogniser.dropout": 0}
     speechada.train("demo", settings | {"output_folder": tmp_path / "one"})
     command = [*TORCHRUN, "--nproc-per-node=2", "equalise.py", "train", "demo", *tiny.words(settings)]
-    path = {"PYTHONPATH": os.pathsep.join([str(installed), os.environ.get("PYTHONPATH", "")])}
+    path = {
+        "PYTHONPATH": os.pathsep.join(
+            [str(installed), str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]
+        )
+    }
     done = subprocess.run(
         [*command, "output_folder=two"], capture_output=True, text=True, env=os.environ | path
     )

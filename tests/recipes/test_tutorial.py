@@ -44,7 +44,9 @@ def test_from_an_m4a_with_an_elan_file_to_subtitles_and_an_exported_model(cli, m
     (cue,) = pysubs2.load("subtitles/friday.srt")
     assert cue.text.strip(".").lower() in TONES and 0 <= cue.start < cue.end <= 1000 * clips[1].duration + 50
     draft = Path("drafts/friday.eaf").rename("talks/friday.eaf")
-    assert [each.words for each in read_corpus(draft).utterances] == [cue.text]
+    assert [each.words for each in read_corpus(draft).utterances] == [None]
+    draft.write_text(draft.read_text().replace(f">{cue.text}<", ">no<"))
+    assert [each.words for each in read_corpus(draft).utterances] == ["no"]
     names = {}
     exec(printed["export"][printed["export"].index("# pip install") :].rsplit("print(", 1)[0], names)
     assert names["transcribe"]("friday.m4a") == cue.text
