@@ -46,5 +46,8 @@ per_method:  # The paper's methods have the settings that work on AN4, at a larg
   rcal: *as_in_the_paper
   cyclegan: *as_in_the_paper
   md_cyclegan: *as_in_the_paper
+  s2t: *as_in_the_paper
+  cycada: *as_in_the_paper
+  cycada_relaxed: *as_in_the_paper
 
 checkpoint_every: 500

@@ -99,7 +99,8 @@ def read_folder(
         if key not in paired and not _NOT_A_TRANSCRIPT.match(paths[0].name)
     ]:
         message = (
-            f"{len(stray)} text files have no audio of the same name and were not read: {some(stray, 3)}"
+            f"{len(stray)} text files have no audio of the same name in their folder, and were not read: "
+            f"{some(stray, 3)}. Put each transcript beside its recording"
         )
         listing.problems.append(Problem(str(folder), "", "row", message, fatal=False))
     if manifests and not paired & transcripts.keys() and not listing.has_tiers:

@@ -16,14 +16,18 @@ PLACEHOLDER = "{speaker}"
 _Names = tuple[str, ...]
 
 _LAYOUT = re.compile(r"wavs?|wave|flac|mp3|audios?|clips|recordings|data|train|dev|test", re.IGNORECASE)
+_OCCASION = (
+    r"(sess?|sessions?|sesi[oó]n|sitzung|s[ée]ance|day|week|visit|take|rec|recording|round|run|trial|part"
+    r"|chapter|lesson|task|block|batch|mic|ch|channel|tape|dis[ck]|cd|interview)[ _-]*\d+[a-z]?"
+    r"|(19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|\d\d?[-_.]\d\d?[-_.](19|20)\d\d"
+)
+_BESIDE_A_NAME = re.compile(rf"[ _,(-]+({_OCCASION})\)?$|^({_OCCASION})[ _,-]+", re.IGNORECASE)
 # Sessions, dates, conditions and kinds of file.
 _NO_PERSON = re.compile(
-    r"((sess?|sessions?|sesi[oó]n|sitzung|s[ée]ance|day|week|visit|take|rec|recording|round|run|trial|part"
-    r"|chapter|lesson|task|block|batch|mic|ch|channel|tape|dis[ck]|cd|interview)[ _-]*\d+[a-z]?"
-    r"|session[ _-].*|(19|20)\d\d([-_.]?[01]\d)([-_.]?[0-3]\d)([ _T-].*)?|\d\d?[-_.]\d\d?[-_.](19|20)\d\d"
+    rf"{_OCCASION}|session[ _-].*|(19|20)\d\d([-_.]?[01]\d)([-_.]?[0-3]\d)([ _T-].*)?"
     r"|morning|afternoon|evening|clean|noisy|quiet|raw|read|reading|spontaneous|words|sentences"
     r"|sounds?|media|speech|voices|corpus|dataset|annotations|(text)?grids"
-    r"|(wav|flac|audio)[_-]?(\d|head|array).*)",
+    r"|(wav|flac|audio)[_-]?(\d|head|array).*",
     re.IGNORECASE,
 )
 _GROUP = re.compile(
@@ -69,13 +73,14 @@ def name_by_folder(folder: Path, audio: Sequence[Path], rows: Sequence[Row], is_
     homes = Counter(place[-1] for place in places)
     for path, parts, row in zip(audio, parents, rows, strict=True):
         names = candidates[parts][shared:]
+        bare = [_BESIDE_A_NAME.sub("", name) for name in names]  # `Ann week 1` is Ann's.
         persons = [name for name in names if _PERSON.fullmatch(name) and homes[name] == 1]
         if not names:
             # A session's or a group's folder is no speaker, but still keeps its files in one split.
             if nearest := [part for part in parts if not _LAYOUT.fullmatch(part)]:
                 row.cells["speaker"], row.speaker_known = nearest[-1], False
-        elif len(set(names)) == 1 or is_nearest:
-            row.cells["speaker"] = names[-1]
+        elif len(set(bare)) == 1 or is_nearest:
+            row.cells["speaker"] = bare[-1]
         elif len(persons) == 1:
             row.cells["speaker"] = persons[0]
         elif re.fullmatch(r"(\d+)([-_])\d+\2\d+(\2\d+)?", path.stem) and _nfc(path.stem).startswith(names[0]):

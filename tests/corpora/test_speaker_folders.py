@@ -26,6 +26,8 @@ def speakers(path, **options):
         ("ann/a bob/day_1/a bob/day_2/a", "ann bob bob"),
         ("day1/ann/a day1/bob/a day2/ann/a", "ann bob ann"),
         ("ann/session1/a ann/session2/a", "ann ann"),
+        ("ann_week_1/a ann_week_2/a bob-2024-03-01/a day2_bob/a", "ann ann bob bob"),
+        ("ann/ann_session1/a ann/ann_session2/a mitch1/a mitch2/a", "ann ann mitch1 mitch2"),
         ("unpacked/ann/a unpacked/bob/a", "ann bob"),
         ("adults/ann/a children/bob/a children/cy/a", "ann bob cy"),
         ("id10001/x7Yq/1 id10001/k2Pz/1 id10002/m9Ab/1", "id10001 id10001 id10002"),

@@ -107,7 +107,7 @@ def test_every_row_of_a_preset_is_a_valid_and_distinct_run(preset, tmp_path):
     assert len(configs) == len(runs) > 1
 
 
-@pytest.mark.parametrize("recipe", ["an4_acal", "digits_acal"])
+@pytest.mark.parametrize("recipe", ["an4_acal", "timit_acal", "digits_acal"])
 def test_the_papers_cycle_methods_share_one_schedule_and_one_generator(recipe, tmp_path):
     family = ["s2t", "cyclegan", "md_cyclegan", "cycada", "cycada_relaxed", "rcal", "acal_paper"]
     path = RECIPES / recipe / "hparams.yaml"

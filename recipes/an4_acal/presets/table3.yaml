@@ -1,4 +1,5 @@
-# Table 3 of the ACAL paper, with AN4 in place of TIMIT. Each row's result is a fresh recogniser.
+# Table 3 of the ACAL paper, with AN4 in place of TIMIT. M is the source model, and each other row's
+# result is a fresh recogniser.
 title: AN4, men to twelve women (Table 3 of the ACAL paper)
 target_speakers: [fash, fbbh, fejs, ffmm, fjam, fjdn, fkai, fkdo, flmm2, flrp, fmjd, fnsv]
 

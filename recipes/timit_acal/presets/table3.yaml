@@ -1,5 +1,5 @@
 # Table 3 of the ACAL paper. `paper` holds the paper's female PER.
-# Each row's result is a fresh recogniser, trained on `train_on` with the generator frozen.
+# M is the source model. Each other row's result is a fresh recogniser, trained on `train_on` with the generator frozen.
 title: TIMIT, men to women (Table 3 of the ACAL paper)
 
 # The paper names no augmentation.
