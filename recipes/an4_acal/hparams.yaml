@@ -47,7 +47,7 @@ per_method:  # Each method gets about as much time as ACAL, if it can use it.
   fine_tune: {adapt.steps: 600, adapt.lr: 3.0e-4}
   target_only: {adapt.steps: 1200}
   acal_paper: &cycle
-    adapt: {steps: 500, batch_size: 3, target_batch_size: 3, lr: 2.0e-3}
+    adapt: {steps: 1600, batch_size: 3, target_batch_size: 3, lr: 2.0e-3}
     model.discriminator: {patch: [1, 2], frames: 32}  # Fine enough to see the harmonics.
   rcal: *cycle
   cyclegan: *cycle

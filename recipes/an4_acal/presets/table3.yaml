@@ -16,6 +16,7 @@ rows:
     method: acal_paper
     method.start: target
     method.mapping_first: 0.6
+    adapt.steps: 500
     adapt.lr: 1.0e-3
     train_on: [mapped]
   mapped_cyclegan: &cyclegan
