@@ -55,7 +55,7 @@ def _twins(run: Planned, finished: Sequence[Planned]) -> dict[str, Path]:
         stage: other.folder
         for stage in SHARED_STAGES
         for other in finished
-        if run.shares(stage, other) and RunFolder(other.folder).checkpoint(stage).exists()
+        if RunFolder(other.folder).checkpoint(stage).exists() and run.shares(stage, other)
     }
 
 
