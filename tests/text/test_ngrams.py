@@ -25,11 +25,11 @@ def test_every_symbol_is_possible_and_the_probabilities_sum_to_one(labels, prefi
     assert min(following) > 0 and sum(following) == pytest.approx(1)
 
 
-def test_shared_counts_are_kneser_and_neys_with_a_discount_of_one():
+def test_shared_counts_are_kneser_and_neys_under_witten_and_bells_weight():
     # 1 first follows the edge and a 3. The edge follows 1 and 2. 2 follows only 1, and 3 only the edge.
     counts = shared_ngrams(frozenset([(1, 2), (3, 1, 2, 1)]))
-    assert counts == {(1,): 1, (EDGE,): 1, (OTHER,): 4}
-    assert Ngrams([], classes=4, stored=counts).probability((3,), 1) == pytest.approx((1 + 4 / 4) / 6)
+    assert counts == {(1,): 2, (EDGE,): 2, (OTHER,): 4}
+    assert Ngrams([], classes=4, stored=counts).probability((3,), 1) == pytest.approx((2 + 4 / 4) / 8)
 
 
 @given(st.lists(LABELS, max_size=8), LABELS)

@@ -20,7 +20,7 @@ _FEWEST = 2
 
 @lru_cache(2)
 def shared_ngrams(labels: frozenset[Label]) -> Mapping[Label, int]:
-    """Counts for `Ngrams`. What is left out goes to `OTHER`, as does a discount of 1 on what is kept."""
+    """Counts for `Ngrams`. `OTHER` is the number of different symbols after a context, kept or not."""
     counts: Counter[Label] = Counter()
     kept: set[Label] = {()}
     for size in range(1, ORDER + 1):
@@ -29,9 +29,9 @@ def shared_ngrams(labels: frozenset[Label]) -> Mapping[Label, int]:
         contexts = {ngram[:-1] for ngram in kept}
         for ngram, symbols in follows.items():
             if ngram in kept:
-                counts[ngram] = len(symbols) - 1
+                counts[ngram] = len(symbols)
             if ngram[:-1] in contexts:
-                counts[*ngram[:-1], OTHER] += len(symbols) - counts[ngram]
+                counts[*ngram[:-1], OTHER] += 1
     return counts
 
 
