@@ -24,7 +24,7 @@ OUTPUTS = {"model/model.json": 1}
 _TUNED = ("method", "pretrain", "adapt", "augment", "model.generator", "model.discriminator")
 _TUNED_FOR_SPEECH = ("decoding.text_weight",)
 _TUNED_FOR_IMAGES = ("balanced", "invert", "model.standardise")
-_OF_THE_RELEASE = ("text.begun_with", "data.dev_from_recordings", "data.keep_held_out")
+_OF_THE_RELEASE = ("text.begun_with", "data.dev_from_recordings", "data.keep_held_out", "model.int8")
 _BEFORE_REVISION_2 = {"trim_silence": False, "cut_long": False}
 _SHORT_TAG = regex.compile(tag_pattern(40), regex.VERBOSE | regex.V1)
 _METHODS = {
@@ -48,6 +48,8 @@ def config(stored: Mapping[str, Any]) -> dict[str, Any]:
     if values["task"] != "speech":
         return values
     values["method.name"] = _METHODS.get((values["model.name"], values["method.name"]), values["method.name"])
+    if values["model.name"] == "whisper":
+        values["model.int8"] = False
     if "model.generator.patch" in values:
         values = {"model.generator.upsampling": "transposed", "model.generator.bin_scales": False} | values
     edition = values.pop("text.edition", 1)

@@ -16,6 +16,7 @@ from speechada.asr.model.families.whisper import WhisperFamily
 from speechada.asr.model.folder import save_model
 from speechada.asr.model.heads.attention import decoder
 from speechada.asr.model.heads.attention.rehearsal import rehearsed
+from speechada.asr.model.int8 import has_int8
 from speechada.asr.model.settings import WhisperConfig
 from speechada.asr.model.task import SpeechTask
 from speechada.audio.augment.spec_augment import AugmentConfig
@@ -112,6 +113,28 @@ def test_a_few_weighted_positions_stand_for_the_padding_whatever_else_is_in_the_
     assert (alone.features[0, speech] - whole).norm() < 0.05 * whole.norm()
     weights = network.encoder.layout(torch.tensor([1, 700, 1480, 1500]), 24)[1].exp()
     assert weights.sum(-1).flatten().tolist() == pytest.approx([1500] * 4)
+
+
+def test_no_linear_map_of_the_encoder_works_on_a_batchs_padding(folders, clips):
+    family, network = opened(folders["80 mels"])
+    rows = []
+    network.encoder.layers[0].fc1.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
+    for batch in ([clips[0]], [clips[1]], clips):
+        network(*batched(family, batch))
+    assert rows[0] < rows[1] and rows[2] == rows[0] + rows[1]
+
+
+@pytest.mark.skipif(not has_int8(CPU), reason="needs an x86 CPU")
+def test_training_in_8_bits_follows_the_exact_gradient(folders, clips):
+    family, network = opened(folders["80 mels"], trained=True)
+    labels = [family.vocabulary.encode(text) for text in (" hi", " a longer one")]
+
+    def gradient(training):
+        network.train(training).zero_grad()
+        family.model().head.loss(network, network(*batched(family, clips)), labels).sum().backward()
+        return torch.cat([each.grad.flatten() for each in network.parameters()])
+
+    assert 0.98 < torch.cosine_similarity(gradient(False), gradient(True), 0) < 1 - 1e-6
 
 
 def test_a_search_hears_the_padding_more_exactly_than_training_does(folders, clips):

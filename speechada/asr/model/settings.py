@@ -84,6 +84,8 @@ class WhisperConfig(LogMelConfig):
     """`auto` gives the model's own capitals and punctuation to transcripts that have none."""
     rehearsal: float = between(0, 1, 0.1)
     """Added examples of timestamps and of no speech, as a share of the transcribed clips."""
+    int8: bool = True
+    """On a CPU, training and pseudo-labels use the frozen weights in 8 bits. Scoring does not."""
 
 
 @dataclass

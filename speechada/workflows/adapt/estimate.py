@@ -15,6 +15,7 @@ from speechada.audio.io.reading import SAMPLE_RATE
 from speechada.config.schema import RunConfig
 from speechada.methods.acal import CycleConfig
 from speechada.runs.grid import Planned
+from speechada.training.compute.hardware import Hardware
 from speechada.workflows.adapt.candidates import Situation
 from speechada.workflows.adapt.clock import Work
 
@@ -23,7 +24,7 @@ PRETRAINING = "pretraining"
 
 _BATCH = 4
 _TIMED_SECONDS = 3.0
-"""Up to three passes are timed, but a large model's first is exact enough."""
+"""Up to three passes are timed, but one of a large model is exact enough."""
 _SMALL_OVERHEAD = 1.4
 """Beside a small network's passes, the optimiser and the augmentation take much of a step."""
 _SPEAKING = 0.18
@@ -50,14 +51,10 @@ class Pace:
         features = model.encoder.features(np.zeros(round(seconds * SAMPLE_RATE), np.float32))
         network = model.head.new_network().to(family.hardware.device).train(not model.encoder.int8)
         inputs = torch.ones(_BATCH, *features.shape, device=family.hardware.device)
+        _timed_pass(network, inputs[:1], family.hardware)  # The first reads the weights from the disk.
         times: list[float] = []
         while len(times) < 3 and (sum(times) < _TIMED_SECONDS or family.hardware.device.type != "cpu"):
-            started = time.perf_counter()
-            with family.hardware.autocast():
-                loss = network(inputs, torch.full((_BATCH,), features.shape[-1])).features.square().mean()
-            loss.backward()
-            loss.item()  # Waits for a GPU.
-            times.append(time.perf_counter() - started)
+            times.append(_timed_pass(network, inputs, family.hardware))
         return cls(situation, min(times) / _BATCH / processes, _whole_window(model, network) / processes)
 
     def before_training(self) -> float:
@@ -126,6 +123,15 @@ class Pace:
             )
         searches = 2 if getattr(method, "stability", 0) else 1
         return max(source + target, 1) * views * costs.training + labelled * searches * costs.pseudo_label
+
+
+def _timed_pass(network: nn.Module, inputs: torch.Tensor, hardware: Hardware) -> float:
+    started = time.perf_counter()
+    with hardware.autocast():
+        loss = network(inputs, torch.full((len(inputs),), inputs.shape[-1])).features.square().mean()
+    loss.backward()
+    loss.item()  # Waits for a GPU.
+    return time.perf_counter() - started
 
 
 @torch.no_grad()

@@ -23,14 +23,15 @@ class WhisperEncoder(SpectrogramEncoder):
         super().__init__(config.generator, config.discriminator)
         self.spectrum: LogMel = LogMel(checkpoint.extractor.mel_filters)
         encoder, device = checkpoint.network["encoder"], hardware.device
-        self.rank, self.width = config.rank, encoder.config.d_model
+        self.rank, self.width, self.int8 = config.rank, encoder.config.d_model, config.int8
         self.kept_per_second = kept_per_second(encoder.config)
         convolutions = encoder.conv1, encoder.conv2
         self._fixed = Fixed(
             tuple((each.weight.data.to(device), each.bias.data.to(device)) for each in convolutions),
             encoder.embed_positions.weight.data.to(device),
         )
-        self._layers, self._norm = FrozenLayers(encoder.layers, hardware), encoder.layer_norm
+        self._layers = FrozenLayers(encoder.layers, hardware, trains_in_int8=config.int8)
+        self._norm = encoder.layer_norm
         self._output = getattr(checkpoint.network, "output", None)
 
     def new_layers(self) -> EncoderLayers:

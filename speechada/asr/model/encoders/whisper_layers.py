@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv1d, gelu, pad, scaled_dot_product_attention
 
 from speechada.asr.model.encoders.log_mel import FRAMES, LOWEST, RANGE
+from speechada.asr.model.encoders.packing import Packing
 from speechada.training.compute.devices import to_device
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
@@ -56,12 +57,14 @@ class EncoderLayers(nn.Module):
         nearest = places.clamp(max=hidden.shape[1] - 1)
         states = hidden.take_along_dim(nearest[..., None], dim=1) + self.fixed.positions[places]
         mask = bias if most < POSITIONS else None
+        sizes = (speech + MARGIN + most).clamp(max=len(self.fixed.positions))
+        packing = Packing(sizes, states.shape[1], states.device)
+        frames = packing.pack(states)
         layer: Any
         for layer in self.layers:
-            normed = layer.self_attn_layer_norm(states)
-            states = states + attend(layer.self_attn, normed, *keys_values(layer.self_attn, normed), mask)
-            states = states + feed_forward(layer, states)
-        return Outputs(states[..., :0], speech, self.layer_norm(states))
+            frames = frames + _self_attend(layer.self_attn, layer.self_attn_layer_norm(frames), packing, mask)
+            frames = frames + feed_forward(layer, frames)
+        return Outputs(states[..., :0], speech, packing.pad(self.layer_norm(frames)))
 
     def layout(self, speech: Tensor, most: int, size: int = 0) -> tuple[Tensor, Tensor]:
         """The place in the window of each position, `[batch, size]`, and the log of its weight as a key.
@@ -119,12 +122,22 @@ def attend(
     causal: bool = False,
 ) -> Tensor:
     queries = split_heads(attention, attention.q_proj(states))
+    return attention.out_proj(_attended(queries, keys, values, bias, causal))
+
+
+def _self_attend(attention: Any, frames: Tensor, packing: Packing, bias: Tensor | None) -> Tensor:
+    maps = attention.q_proj, attention.k_proj, attention.v_proj
+    queries, keys, values = (split_heads(attention, packing.pad(each(frames))) for each in maps)
+    return attention.out_proj(packing.pack(_attended(queries, keys, values, bias, causal=False)))
+
+
+def _attended(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, causal: bool) -> Tensor:
     mask = None if bias is None else bias.to(queries.dtype)
     hidden = scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal)
-    return attention.out_proj(hidden.transpose(1, 2).flatten(2))
+    return hidden.transpose(1, 2).flatten(2)
 
 
 def feed_forward(layer: Any, states: Tensor) -> Tensor:
-    parts = states.split(max(1, _CPU_ROWS // states.shape[1])) if states.is_cpu else [states]
+    parts = states.split(max(1, _CPU_ROWS // states.shape[1:-1].numel())) if states.is_cpu else [states]
     fed = [layer.fc2(gelu(layer.fc1(layer.final_layer_norm(part)))) for part in parts]
     return torch.cat(fed) if len(fed) > 1 else fed[0]

@@ -134,7 +134,7 @@ class WhisperFamily(PretrainedFamily[WhisperCard]):
 
     @cached_property
     def _decoder(self) -> FrozenDecoder:
-        return FrozenDecoder(self.checkpoint.network["decoder"], self.hardware)
+        return FrozenDecoder(self.checkpoint.network["decoder"], self.hardware, self.config.int8)
 
     def _choose_prompt(self, language: str | None, sample: Sequence[np.ndarray]) -> list[str]:
         """Returns, for a language that Whisper does not know, those that it sounds like."""
@@ -170,7 +170,7 @@ class WhisperFamily(PretrainedFamily[WhisperCard]):
         """Each candidate of one `adapt` asks again, so the answer is kept beside the weights."""
         key = self.digest, hashlib.sha256(b"".join(each.tobytes() for each in sample)).digest()
         if key not in self.opening.loaded:
-            network = cast(AttentionHead, self.model().head).new_network().to(self.hardware.device)
+            network = cast(AttentionHead, self.model().head).new_network().to(self.hardware.device).eval()
             probs = torch.zeros(len(self.vocabulary.languages))
             for samples in sample:
                 mels = self.encoder.features(samples)[None].float().to(self.hardware.device)

@@ -12,8 +12,8 @@ from speechada.asr.model.lora import FrozenLayers
 from speechada.asr.model.settings import ConformerConfig
 from speechada.training.compute.hardware import Hardware
 
-_KEPT_PER_WIDTH = 48
-"""The values that a layer keeps of one frame for the backward pass, in widths."""
+_KEPT_PER_WIDTH = 72
+"""The values that a layer needs for one output frame in training, in widths, as measured on Granite."""
 
 
 class ConformerEncoder(SpectrogramEncoder):

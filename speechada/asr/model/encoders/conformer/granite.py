@@ -10,11 +10,11 @@ from speechada.asr.model.encoders.conformer.encoder import ConformerEncoder
 from speechada.asr.model.encoders.conformer.front_ends import GraniteLogMel
 from speechada.asr.model.encoders.conformer.layers import (
     Conformer,
-    Packing,
     by_distance,
     convolved,
     half_feed_forward,
 )
+from speechada.asr.model.encoders.packing import Packing
 from speechada.training.compute.devices import to_device
 
 

@@ -11,12 +11,12 @@ from speechada.asr.model.encoders.conformer.encoder import ConformerEncoder
 from speechada.asr.model.encoders.conformer.front_ends import ParakeetLogMel
 from speechada.asr.model.encoders.conformer.layers import (
     Conformer,
-    Packing,
     by_distance,
     convolved,
     half_feed_forward,
     pointwise,
 )
+from speechada.asr.model.encoders.packing import Packing
 from speechada.training.compute.devices import to_device
 from speechada.training.padding import valid_mask
 

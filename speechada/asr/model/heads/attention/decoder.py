@@ -30,10 +30,11 @@ _MEMORY_VALUES = {"cpu": 10**8, "mps": 10**8, "cuda": 10**9}
 class FrozenDecoder:
     """The weights that every copy of the decoder shares. They are never copied, averaged or saved."""
 
-    def __init__(self, decoder: Any, hardware: Hardware) -> None:
+    def __init__(self, decoder: Any, hardware: Hardware, trains_in_int8: bool) -> None:
         self.tokens: Tensor = decoder.embed_tokens.weight.data.to(hardware.device, hardware.dtype)
         self.positions: Tensor = decoder.embed_positions.weight.data.to(hardware.device)
-        self._layers, self._norm = FrozenLayers(decoder.layers, hardware), decoder.layer_norm
+        self._layers = FrozenLayers(decoder.layers, hardware, trains_in_int8=trains_in_int8)
+        self._norm = decoder.layer_norm
 
     def adaptable(self, rank: int) -> "Decoder":
         return Decoder(self, self._layers.adaptable(rank), deepcopy(self._norm).requires_grad_(True))
