@@ -65,6 +65,23 @@ def test_a_detected_language_counts_only_if_the_transcripts_bear_it_out(
 
 
 @pytest.mark.slow
+def test_a_pupil_on_another_machine_is_tested_on_its_teachers_held_out_clips(tones, monkeypatch, tmp_path):
+    def held_out(run):
+        predictions = json.loads((tmp_path / run / "test/predictions.json").read_text())
+        return {each["id"] for each in predictions["splits"]["target_test"]}
+
+    newcomers = tone_corpus(tmp_path, ["al", "di", "ed", "flo"], 2)
+    bare = [replace(each, words=None) for each in tone_corpus(tmp_path, ["gus"], 2)]
+    settings = BRIEF | {"language": "en", "source_model": "openai/whisper-base"}
+    speechada.adapt(target=manifest(tmp_path / "first.csv", tones), out="large", settings=settings)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "elsewhere"))
+    target, more = manifest(tmp_path / "t.csv", [*tones, *newcomers]), manifest(tmp_path / "u.csv", bare)
+    settings |= {"teacher": "large/model"}
+    results = speechada.adapt(target=target, untranscribed=more, out="small", settings=settings)
+    assert held_out("large") <= held_out("small") and not results["left_out"]
+
+
+@pytest.mark.slow
 def test_a_teacher_labels_only_untranscribed_training_speech_and_only_once(tones, monkeypatch, tmp_path):
     taught, trained = [], {}
 

@@ -100,12 +100,12 @@ def test_the_run_with_most_of_the_clips_decides_and_a_begun_run_keeps_its_answer
     for each in clips:
         each.audio.write_text(each.id)
     first = Rounds(remembered=True)
-    assert first.earlier(clips, None, tmp_path / "begun") == {}
+    assert first.earlier(clips, [], tmp_path / "begun") == {}
     first.pin(tmp_path / "begun")
     remember(record_of({"target_train": clips[:1], "target_test": clips[1:]}, []))
     remember(record_of({"target_train": clips[2:]}, []))
     (tmp_path / "state/speechada/splits/torn.json").write_text("{")
-    found = Rounds(remembered=True).earlier(clips, None, tmp_path / "new")
+    found = Rounds(remembered=True).earlier(clips, [], tmp_path / "new")
     assert found == {"a": "target_train", "b": "target_test", "c": "target_test"}
-    assert Rounds(remembered=True).earlier(clips, None, tmp_path / "begun") == {}
-    assert Rounds().earlier(clips, None, tmp_path / "new") == {}
+    assert Rounds(remembered=True).earlier(clips, [], tmp_path / "begun") == {}
+    assert Rounds().earlier(clips, [], tmp_path / "new") == {}

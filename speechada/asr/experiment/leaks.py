@@ -23,7 +23,7 @@ class Leak:
 
 
 def find_leaks(splits: Mapping[str, Split], earlier: Sequence[str] = ()) -> list[Leak]:
-    """`earlier` is the `training_audio` of the model that the run starts from."""
+    """`earlier` is the `training_audio` of the model that the run starts from, and of any teacher."""
     leaks, known = [], TrainingAudio(earlier)
     for name, split in splits.items():
         if name.endswith("train"):
@@ -32,7 +32,7 @@ def find_leaks(splits: Mapping[str, Split], earlier: Sequence[str] = ()) -> list
         clips = [f"is {each.id} of {other}" for other in used for each in splits[other].utterances]
         prints = [each for other in used for each in splits[other].features.fingerprints]
         found = {
-            item: "trained the source model"
+            item: "trained a model that this one learned from"
             for item, each in enumerate(split.utterances)
             if known.has_part_of(each) or known.has_clip(split.features.fingerprints[item])
         }

@@ -29,16 +29,19 @@ _PIN = "earlier_split.json"
 
 
 class Rounds:
-    """Without `remembered` only the source model is asked, so the split depends on the command alone."""
+    """Without `remembered` only the run's models are asked, so the split depends on the command alone."""
 
     def __init__(self, remembered: bool = False) -> None:
         self._remembered = remembered
         self._pin: dict[str, Any] | None = None
 
-    def earlier(self, clips: Sequence[Utterance], source_model: str | None, run: Path) -> dict[str, str]:
-        """The part that each clip was in, by ID. A run that resumes gets the answer that it began with."""
-        has_card = source_model and Path(source_model, FILE).is_file()
-        inherited = read_any_card(Path(str(source_model))).split if has_card else []
+    def earlier(self, clips: Sequence[Utterance], models: Sequence[str | None], run: Path) -> dict[str, str]:
+        """The part that each clip was in, by ID. A run that resumes gets the answer that it began with.
+
+        Of `models`, the first that has a split passes it on.
+        """
+        splits = (read_any_card(Path(each)).split for each in models if each and Path(each, FILE).is_file())
+        inherited: list[str] = next(filter(None, splits), [])
         asked = _digest([inherited, [(each.id, round(each.duration, 2)) for each in clips]])
         self._pin = read_record(run / _PIN) if (run / _PIN).is_file() else None
         if not self._pin or self._pin.get("asked") != asked:
@@ -51,7 +54,7 @@ class Rounds:
             write_json(run / _PIN, self._pin)
 
     def _found(self, clips: Sequence[Utterance], inherited: Sequence[str]) -> dict[str, str]:
-        """The source model decides, then the run that had most of these clips, and of equals the latest."""
+        """`inherited` decides, then the run that had most of these clips, and of equals the latest."""
         marks = stretches(clips)
         others = (parts_in(record, marks) for record in (_records() if self._remembered else ()))
         found: dict[int, str] = {}

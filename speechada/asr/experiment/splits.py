@@ -42,7 +42,7 @@ def own_splits(config: SpeechConfig, lexicon: Lexicon | None, cutter: Cutter, ro
     # An untranscribed corpus may use the IDs of the target.
     more = [replace(each, id=f"untranscribed/{each.id}") for each in splits.get("target_unlabelled", [])]
     run = Path(str(config.output_folder))
-    earlier = rounds.earlier(splits["target_train"] + more, config.source_model, run)
+    earlier = rounds.earlier(splits["target_train"] + more, [config.source_model, config.teacher], run)
     hold_out(splits, earlier if data.keep_held_out else {}, data)
     if lost := [each.id for each in splits["target_train"] + more if earlier.get(each.id) in HELD_OUT]:
         logger.warning(
