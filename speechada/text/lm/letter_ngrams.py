@@ -6,7 +6,7 @@ from speechada.text.lm.language_model import Words
 from speechada.text.lm.ngrams import Label, Ngrams
 from speechada.text.scripts import is_unspaced
 
-_TYPICAL = 0.2
+TYPICAL = 0.2
 """A letter that is this likely costs nothing. Otherwise short guesses would always win."""
 
 
@@ -30,7 +30,7 @@ class LetterNgrams:
         probs = (
             self._ngrams.probability(as_label(before + text[:at]), ord(each)) for at, each in enumerate(text)
         )
-        return sum(math.log(each / _TYPICAL) for each in probs)
+        return sum(math.log(each / TYPICAL) for each in probs)
 
 
 def _space(word: str) -> str:

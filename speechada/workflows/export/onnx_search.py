@@ -6,11 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from speechada.asr.model.card import Card
-from speechada.asr.model.decoding.bias import _LONGEST_REWARDED
-from speechada.asr.model.decoding.frames import _WORD_BEAM, _WORD_FLOOR
+from speechada.asr.model.decoding.bias import LONGEST_REWARDED
+from speechada.asr.model.decoding.frames import WORD_BEAM, WORD_FLOOR
 from speechada.asr.model.decoding.prior import BEAM
 from speechada.asr.model.heads.head import Head
-from speechada.asr.model.heads.own_bias import _LETTERS, _SUBWORDS_SHARE, _TERMS_SHARE
+from speechada.asr.model.heads.own_bias import LETTERS, SUBWORDS_SHARE, TERMS_SHARE
 from speechada.files import write_text
 from speechada.text.lm import letter_ngrams
 from speechada.text.lm.language_model import HISTORY
@@ -33,7 +33,7 @@ def beam_search(head: Head) -> tuple[str, str] | None:
     bonuses = [f"{_ngrams('len(tokens)')}.bonus({card.decoding.text_weight!r})"] if card.has_ngrams else []
     if scorers := _scorers(head):
         bonuses.append(f"WordBonus(tokens, [{', '.join(scorers)}])")
-        modules, width, floor = [ctc_search, word_search], _WORD_BEAM, _WORD_FLOOR
+        modules, width, floor = [ctc_search, word_search], WORD_BEAM, WORD_FLOOR
     made = f"search = BeamSearch([{', '.join(bonuses)}], {max(width, card.decoding.beam)!r}, {floor})\n"
     return ("\n\n".join(map(inspect.getsource, modules)), made) if bonuses else None
 
@@ -51,11 +51,11 @@ def _scorers(head: Head) -> list[str]:
     if _weighs_words(card):
         scorers.append(f'Frequencies(folder / "words.json", {decoding.word_weight!r})')
     if card.has_letter_ngrams:
-        weight = _SUBWORDS_SHARE * decoding.text_weight
-        scorers.append(f"Letters({_ngrams(_LETTERS)}.after, {letter_ngrams._TYPICAL}, {HISTORY}, {weight!r})")
+        weight = SUBWORDS_SHARE * decoding.text_weight
+        scorers.append(f"Letters({_ngrams(LETTERS)}.after, {letter_ngrams.TYPICAL}, {HISTORY}, {weight!r})")
     if card.terms:
-        weight = _TERMS_SHARE * head.BIAS.per_hot_letter
-        scorers.append(f'Terms(folder / "{TERMS}", {_LONGEST_REWARDED}, {weight!r})')
+        weight = TERMS_SHARE * head.BIAS.per_hot_letter
+        scorers.append(f'Terms(folder / "{TERMS}", {LONGEST_REWARDED}, {weight!r})')
     return scorers
 
 

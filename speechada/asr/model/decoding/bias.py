@@ -13,7 +13,7 @@ from speechada.text.lm.language_model import HISTORY, Words
 from speechada.text.words import split_words
 from speechada.training.batch import Label
 
-_LONGEST_REWARDED = 12
+LONGEST_REWARDED = 12
 """Letters of a hotword. Without a limit, a long phrase would pay for being written where it was not said."""
 
 
@@ -99,4 +99,4 @@ class WordBias:
         return (" ".join((*history[len(history) - count :], word)) for count in counts)
 
     def _reward(self, found: Iterable[str]) -> float:
-        return self._weights.per_hot_letter * min(max(map(len, found), default=0), _LONGEST_REWARDED)
+        return self._weights.per_hot_letter * min(max(map(len, found), default=0), LONGEST_REWARDED)

@@ -16,9 +16,9 @@ from speechada.training.batch import Label
 from speechada.training.padding import valid_mask
 from speechada.training.task import Outputs
 
-_WORD_BEAM = 32
+WORD_BEAM = 32
 """A word is judged only when it ends, so many spellings must live until then."""
-_WORD_FLOOR = 1e-5
+WORD_FLOOR = 1e-5
 """Asking a language model is most of the work, so hopeless spellings are dropped before it."""
 
 
@@ -53,7 +53,7 @@ def search_frames(
 
 def best_labels(outputs: Outputs, beam: int, prior: Prior | None, bias: Bias | None) -> list[Label]:
     if bias:
-        return beam_search(outputs, max(_WORD_BEAM, beam), _biased(prior, bias), _WORD_FLOOR)
+        return beam_search(outputs, max(WORD_BEAM, beam), _biased(prior, bias), WORD_FLOOR)
     if prior:
         return beam_search(outputs, max(BEAM, beam), prior)
     return greedy(outputs) if beam == 1 else beam_search(outputs, beam)

@@ -7,10 +7,10 @@ from speechada.text.lm.ngrams import Ngrams
 from speechada.text.lm.word_frequencies import WordFrequencies
 from speechada.text.words import split_words
 
-_LETTERS = 50
-_SUBWORDS_SHARE = 0.5
+LETTERS = 50
+SUBWORDS_SHARE = 0.5
 """Of `decoding.text_weight`. A pretrained model's subwords can spell already."""
-_TERMS_SHARE = 0.5
+TERMS_SHARE = 0.5
 """Of a hotword's weight, since these are asked for in all speech."""
 
 
@@ -25,8 +25,8 @@ def own_biases(card: Card, weights: Weights) -> list[WordBias]:
         frequencies = WordFrequencies(card.known_language, card.own_words)
         biases.append(WordBias(words_of, frequencies, [], Weights(decoding.word_weight, 0, 0)))
     if card.has_letter_ngrams:
-        letters = LetterNgrams(Ngrams(card.text_labels(), _LETTERS, stored=card.ngram_counts()))
-        biases.append(WordBias(words_of, letters, [], Weights(_SUBWORDS_SHARE * decoding.text_weight, 0, 0)))
+        letters = LetterNgrams(Ngrams(card.text_labels(), LETTERS, stored=card.ngram_counts()))
+        biases.append(WordBias(words_of, letters, [], Weights(SUBWORDS_SHARE * decoding.text_weight, 0, 0)))
     if phrases := [tuple(words) for term in card.terms if (words := words_of(term))]:
-        biases.append(WordBias(words_of, None, phrases, Weights(0, 0, _TERMS_SHARE * weights.per_hot_letter)))
+        biases.append(WordBias(words_of, None, phrases, Weights(0, 0, TERMS_SHARE * weights.per_hot_letter)))
     return biases
