@@ -15,13 +15,13 @@ synthesis:
   minutes: 26
 
 adapt:
-  steps: 196
+  steps: 181
   batch_size: 8
   target_batch_size: 4
 
 interpolation:
-  share: 0.8
-  encoder: 0.15
+  share: 0.9
+  encoder: 0.3
 
 augment:
   source_warp: [0.85, 1.2]

@@ -96,6 +96,20 @@ def test_recordings_are_the_target_and_only_they_are_scored(
         assert weights and len(list((tmp_path / "mapped/audio").iterdir())) == 1
 
 
+@pytest.mark.parametrize(("method", "conditions"), [(None, 0.8), ("acal_drawn", 0)])
+def test_the_text_is_learned_first_and_each_clip_gets_one_room(
+    method, conditions, whisper, text, speaking, tones, tmp_path
+):
+    bare = manifest(tmp_path / "bare.csv", [replace(each, words=None) for each in tones])
+    settings = speaking | {"source_model": whisper} | ({"method": method} if method else {})
+    plan = speechada.adapt(
+        text=text, untranscribed=bare, out=tmp_path / "run", settings=settings, dry_run=True
+    )
+    (keys,) = plan.values()
+    assert keys["augment.conditions"]["value"] == conditions
+    assert keys["method.pseudo_labels_after"]["value"] == 0.5
+
+
 @pytest.mark.parametrize(("lines", "weight"), [(1, 0.5), (4000, 0.68), (9000, 0.85)])
 def test_a_longer_text_is_trusted_more(lines, weight, whisper, tones, tmp_path):
     words = itertools.islice(itertools.product("badigo", repeat=6), lines)

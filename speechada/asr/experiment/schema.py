@@ -75,7 +75,7 @@ class TextConfig:
 class SpeakingConfig(SynthesisConfig):
     minutes: float = between(0.01, 6000, 30.0)
     """Of speech. A longer text is sampled, and a shorter one is said several times."""
-    general: float = between(0, 10, 0.25)
+    general: float = between(0, 10, 0.8)
     """Everyday sentences against forgetting, as a share of the text's speech."""
 
 

@@ -114,7 +114,7 @@ def _for_target(situation: Situation) -> Rows:
     def row(name: str, new_head: bool) -> dict[str, Any]:
         schedule = target_schedule(config, supervision, name, new_head, passes(config, model, longest))
         if config.speaks_text and name != "fine_tune":
-            schedule = text_schedule(situation.synthetic[0], hears_spectrograms, schedule)
+            schedule = text_schedule(name, situation.synthetic[0], hears_spectrograms, schedule)
             schedule |= {} if recorded else NO_RECORDINGS
         if new_head:
             schedule["decoding.text_weight"] = ngram_weight(situation.letters)

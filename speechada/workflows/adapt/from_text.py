@@ -5,12 +5,16 @@ from typing import Any
 
 from speechada.workflows.adapt.choices import Supervision
 
-_EPOCHS, _BATCH = 2.5, 8
+_EPOCHS, _BATCH = 1.75, 8
 _SPEECH_PER_MINUTE, _MOST_SPEECH = 1.3, 240
 """In minutes. On two cores, speaking then takes a seventh of the budget."""
 _VOICES = {"augment.source_warp": [0.85, 1.2]}
 _CONDITIONS = {"augment.conditions": 0.8, "augment.snr": [0.0, 30.0], "augment.warp": [1, 1]}
-NO_RECORDINGS = {"interpolation.share": 0.8, "interpolation.encoder": 0.15}
+_MAPPED = {"augment.conditions": 0.0}
+"""A drawn generator adds a room and noise of its own."""
+_LATE_LABELS = {"method.pseudo_labels_after": 0.5}
+"""The text comes first. Steps on it alone are cheap, and they make the pseudo-labels good."""
+NO_RECORDINGS = {"interpolation.share": 0.9, "interpolation.encoder": 0.3}
 """A few synthetic voices teach an encoder little about real ones, and cost it much of what it knew."""
 _NGRAMS_ALONE, _NGRAMS_WITH_TEXT, _AMPLE_LETTERS = 0.5, 0.85, 80_000
 
@@ -33,9 +37,15 @@ def text_method(supervision: Supervision, hears_spectrograms: bool) -> str:
     return "multi_condition" if hears_spectrograms else "source_tuned"
 
 
-def text_schedule(clips: int, hears_spectrograms: bool, recorded: Mapping[str, Any]) -> dict[str, Any]:
+def text_schedule(
+    method: str, clips: int, hears_spectrograms: bool, recorded: Mapping[str, Any]
+) -> dict[str, Any]:
     """For so many synthetic clips. `recorded` is the schedule that any recordings call for."""
     steps = min(max(round(_EPOCHS * clips / _BATCH), 40), 20_000)
     settings = {**recorded, **_VOICES, **(_CONDITIONS if hears_spectrograms else {})}
+    if method.startswith("self_training"):
+        settings |= _LATE_LABELS | {"method.stability": 0}
+    if method == "acal_drawn":
+        settings |= _LATE_LABELS | _MAPPED
     settings["adapt.steps"] = max(steps, recorded.get("adapt.steps", 0))
     return settings | {"adapt.batch_size": _BATCH, "adapt.target_batch_size": _BATCH // 2}

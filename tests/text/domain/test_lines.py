@@ -79,6 +79,11 @@ def test_a_sample_has_each_term_before_it_repeats_one():
     assert len({term for line in chosen.lines for term in line.terms}) == len(terms)
 
 
+def test_general_lines_teach_whisper_none_of_the_symbols_that_it_suppresses():
+    """whisper.cpp can only suppress all of them or none."""
+    assert not {letter for line in general_lines("en") for letter in line.written} & set('"#()*+/:;<=>@[]_')
+
+
 def test_general_lines_are_english_only():
     lines = general_lines("en-US")
     assert len(set(lines)) == len(lines) > 350
