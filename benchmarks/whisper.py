@@ -40,7 +40,8 @@ _MAPS = ["q_proj", "k_proj", "v_proj", "out_proj", "fc1", "fc2"]
 def whisper_steps(size: str, batch: int, hardware: Hardware, folder: Path) -> dict[str, Step]:
     """A step takes as long with random weights as with trained ones, so nothing is downloaded."""
     _write_model(folder, *SIZES[size])
-    config: Any = load_config(find_recipe("demo"), {"source_model": folder, "method": "fine_tune"})
+    settings = {"source_model": folder, "method": "fine_tune", "model.int8": False}  # As exact as the rival.
+    config: Any = load_config(find_recipe("demo"), settings)
     family = WhisperFamily(str(folder), Opening(hardware, config.model))
     family.set_language("en", [])
     data = _noise(family)

@@ -70,8 +70,8 @@ def test_a_pupil_on_another_machine_is_tested_on_its_teachers_held_out_clips(ton
         predictions = json.loads((tmp_path / run / "test/predictions.json").read_text())
         return {each["id"] for each in predictions["splits"]["target_test"]}
 
-    newcomers = tone_corpus(tmp_path, ["al", "di", "ed", "flo"], 2)
-    bare = [replace(each, words=None) for each in tone_corpus(tmp_path, ["gus"], 2)]
+    newcomers = tone_corpus(tmp_path, ["al", "ike", "jo", "kim"], 2)
+    bare = [replace(each, words=None) for each in tone_corpus(tmp_path, ["lee"], 2)]
     settings = BRIEF | {"language": "en", "source_model": "openai/whisper-base"}
     speechada.adapt(target=manifest(tmp_path / "first.csv", tones), out="large", settings=settings)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "elsewhere"))
