@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +21,8 @@ class Split:
     utterances: Sequence[Utterance]
     transcripts: Sequence[Symbols]
     features: Features
+    machine_made: Collection[int] = ()
+    """The items with a teacher's transcript or a synthesiser's speech. Their style may not be the others'."""
     _normalisers: dict[str, Normaliser] = field(default_factory=dict)
 
     def normaliser(self, card: Card) -> Normaliser:

@@ -60,7 +60,10 @@ class Acal(Cycle):
         if self.config.search_start:
             self._search_start(coming)
         if self.config.fit_first and (sample := list(islice(coming, _FITTED_BATCHES))):
-            self._fit_mapping(sample)
+            # The mapping must add only what the source still lacks once it has been varied.
+            self._fit_mapping(
+                [each | {"source": self.task.vary(each["source"], "source")} for each in sample]
+            )
 
     def _fit_mapping(self, sample: list[dict[str, Batch]]) -> None:
         if isinstance(self.g_st, Drawing):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ import torch
 import speechada
 from speechada.asr.experiment.preparation import Preparation
 from speechada.asr.model.families.conformers import GRANITE
+from speechada.text.lm.word_frequencies import is_fragment
 from speechada.training.trainer import Trainer
 from speechada.workflows.adapt import start, starting_model
 from tests.tiny_conformers import write_conformer
@@ -81,23 +83,53 @@ def test_a_pupil_on_another_machine_is_tested_on_its_teachers_held_out_clips(ton
     assert held_out("large") <= held_out("small") and not results["left_out"]
 
 
-@pytest.mark.slow
-def test_a_teacher_labels_only_untranscribed_training_speech_and_only_once(tones, monkeypatch, tmp_path):
+def watch_teaching(monkeypatch, texts):
+    """The clips that the teacher is given, which it labels with `texts`, and what the pupil is taught."""
     taught, trained = [], {}
 
     def decode(preparation, model, network, name, split, items, real=Preparation.decode):
         if model.card.kind != "granite":
             return real(preparation, model, network, name, split, items)
         taught.extend(split.utterances[item].id for item in items)
-        return [list("go go go di") for _ in items]
+        return [list(text) for _, text in zip(items, cycle(texts))]
 
     def fit(trainer, real=Trainer.fit):
         data, tokenizer = trainer.sampler.streams["target"].data, trainer.method.task.head.tokenizer
-        trained.update(zip(data.ids, ("".join(tokenizer.symbols(each)) for each in data.labels), strict=True))
+        texts = (each and "".join(tokenizer.symbols(each)) for each in data.labels)
+        trained.update(zip(data.ids, texts, strict=True))
         return real(trainer)
 
     monkeypatch.setattr(Preparation, "decode", decode)
     monkeypatch.setattr(Trainer, "fit", fit)
+    return taught, trained
+
+
+@pytest.mark.slow
+def test_a_pupil_learns_one_style_and_no_fragments_of_words(tones, monkeypatch, tmp_path):
+    _, trained = watch_teaching(monkeypatch, ["Go, go.", "Go hk go.", "I go."])
+    known, bare = tones[:4], [replace(each, words=None) for each in tone_corpus(tmp_path, ["lee"], 3)]
+    target, more = manifest(tmp_path / "t.csv", known), manifest(tmp_path / "u.csv", bare)
+    settings = BRIEF | {"teacher": GRANITE, "language": "en", "model.rehearsal": 0}
+    speechada.adapt(target=target, untranscribed=more, out="run", settings=settings)
+    assert [trained.pop(each.id) for each in bare] == ["Go, go.", None, "I go."]
+    assert trained and all(text[0].isupper() and text[-1] in ".?!" for text in trained.values())
+
+
+@pytest.mark.parametrize(
+    ("word", "language", "wanted"),
+    [
+        *[(word, "en", True) for word in ("jme", "hk", "f")],
+        *[(word, "en", False) for word in ("a", "hen", "Metoprolol", "42")],
+        *[("да", "ru", False), ("щ", "ru", True), ("곰", "ko", False), ("wa", "mdw", False)],
+    ],
+)
+def test_a_fragment_is_a_few_letters_that_are_no_word(word, language, wanted):
+    assert is_fragment(word, language) == wanted
+
+
+@pytest.mark.slow
+def test_a_teacher_labels_only_untranscribed_training_speech_and_only_once(tones, monkeypatch, tmp_path):
+    taught, trained = watch_teaching(monkeypatch, ["go go go on"])
     known, bare = tones[:6], [replace(each, words=None) for each in tones[6:]]
     settings = BRIEF | {
         "teacher": GRANITE,
@@ -108,7 +140,7 @@ def test_a_teacher_labels_only_untranscribed_training_speech_and_only_once(tones
     target, more = manifest(tmp_path / "t.csv", known), manifest(tmp_path / "u.csv", bare)
     results = speechada.adapt(target=target, untranscribed=more, out="run", settings=settings)
     assert taught == [each.id for each in bare]
-    assert {trained.pop(each.id) for each in bare} == {"go go go di"}
+    assert {trained.pop(each.id) for each in bare} == {"go go go on"}
     assert trained == {each.id: each.words for each in known if each.id in trained} and trained
     assert results["labels_used"]["target_train"] == len(trained)
     assert "whisper-base" in results["model"]

@@ -11,7 +11,7 @@ import transformers
 import speechada
 from speechada.asr.model.decoding.hypothesis import Hypothesis, Request, TokenSpan
 from speechada.asr.model.heads.attention import search
-from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_seconds
+from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_seconds, missed_speech
 from speechada.asr.model.heads.attention.languages import all_codes, whisper_code
 from tests.tiny_whisper import write_whisper
 
@@ -137,13 +137,37 @@ def test_a_model_that_stops_after_one_utterance_is_given_each_of_six(monkeypatch
     assert starts == pytest.approx(np.cumsum([0, *(2.5 + pause for pause in pauses[:-1])]), abs=0.05)
 
 
-def test_clatter_gives_no_text_though_the_model_never_says_that_nobody_speaks(tmp_path):
+def clattering():
     draw = np.random.default_rng(0)
     clatter = draw.normal(0, 0.002, 6 * RATE)
     for start in draw.integers(0, 5 * RATE, 9):
-        clatter[start : start + 2000] += draw.normal(0, 0.3, 2000) * np.exp(-np.arange(2000) / 300)
+        clatter[start : start + 4000] += draw.normal(0, 0.3, 4000) * np.exp(-np.arange(4000) / 900)
+    return clatter.astype(np.float32)
+
+
+def seconds_missed(samples, folder):
+    """Of sound and of speech, by a transcript of one token at the clip's start."""
+    log_mel = speechada.Recogniser.load(write_whisper(folder)).model.encoder.spectrum
+    mels = log_mel(samples).float()
+    attention = torch.eye(1, mels.shape[1] // 2)
+    return missed_seconds(loud_frames(mels), attention, 1.0), missed_speech(mels, log_mel, attention, 1.0)
+
+
+def test_clatter_that_no_token_attends_to_is_no_cause_for_a_second_try(tmp_path):
+    sound, speech = seconds_missed(clattering(), tmp_path)
+    assert sound > 1 and speech == 0
+
+
+def test_a_sentence_that_no_token_attends_to_is(real_corpus, tmp_path):
+    samples, _ = soundfile.read(real_corpus("timit-sample") / "dr3-falk0/sx186.wav", dtype="float32")
+    sound, speech = seconds_missed(samples, tmp_path)
+    assert speech > 0.9 * sound > 1
+
+
+def test_clatter_gives_no_text_though_the_model_never_says_that_nobody_speaks(tmp_path):
+    clatter = clattering()
     recogniser = speechada.Recogniser.load(stranger(tmp_path))
-    assert decoded(recogniser, [clatter.astype(np.float32)])[0].tokens
+    assert decoded(recogniser, [clatter])[0].tokens
     assert recogniser.transcribe(clatter, sample_rate=RATE) == ""
 
 

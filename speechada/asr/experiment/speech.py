@@ -35,6 +35,7 @@ from speechada.asr.model.readme import write_readme
 from speechada.asr.model.split_record import record_of
 from speechada.asr.model.task import SpeechTask
 from speechada.asr.split import Split
+from speechada.audio.augment.backgrounds import Background, backgrounds_of
 from speechada.audio.augment.spec_augment import AugmentConfig
 from speechada.audio.augment.speechbrain_steps import Step
 from speechada.audio.io.sound import AudioError
@@ -95,7 +96,9 @@ class SpeechExperiment(Experiment):
             source = [*utterances.get("source_train", []), *spoken.utterances]
             # Any recorded source has passed already, and a clip that we made is not the user's to mend.
             lenient = Preparation(replace(config, skip_bad=True), trained, workplace)
-            self.splits["source_train"] = lenient.split("source_train", source)
+            split, made = lenient.split("source_train", source), {each.id for each in spoken.utterances}
+            items = {item for item, each in enumerate(split.utterances) if each.id in made}
+            self.splits["source_train"] = replace(split, machine_made=items)
         self._training = {name: split for name, split in self.splits.items() if name.endswith("train")}
         if config.has_source and not any(self.splits["source_train"].transcripts):
             raise InputError("The source corpus has no transcripts, and every method needs them.")
@@ -124,7 +127,10 @@ class SpeechExperiment(Experiment):
         self.notes = [*run_notes(config, self.models, self.splits), *map(str, self._leaks)]
         self.notes += spoken.notes if spoken and config.trains else []
         if self._teaching and config.trains:
-            self.notes.append(f"{config.teacher} transcribed {len(self._teaching.texts)} training clips.")
+            written, kept = len(self._teaching.texts), len(self._training["target_train"].machine_made)
+            self.notes.append(
+                f"{config.teacher} transcribed {written} clips, and {kept} were fit to learn from."
+            )
 
     def task(self, role: Role) -> Task:
         model = self.models[role]
@@ -134,7 +140,7 @@ class SpeechExperiment(Experiment):
         if self._text and not self.config.speaks_text:
             labels += [model.tokenizer.label(each, each) for each in self._text.sentences(self.units)]
         head = model.changed(spectrum_shift=self._spectrum_shift).head
-        task = SpeechTask(head, self.config.augment, list(filter(None, labels)))
+        task = SpeechTask(head, self.config.augment, list(filter(None, labels)), self._backgrounds)
         if not self._steps:
             return task
         domains: list[Domain] = [each for each in get_args(Domain) if f"{each}_train" in self.splits]
@@ -295,6 +301,21 @@ class SpeechExperiment(Experiment):
 
         shift = mean(self.splits["target_train"].features) - mean(self.splits["source_train"].features)
         return [round(value, 3) for value in shift.tolist()]
+
+    @cached_property
+    def _backgrounds(self) -> Sequence[Background]:
+        model, split = self.models["adapted"], self.splits.get("target_train")
+        if (
+            not self.config.augment.backgrounds
+            or not split
+            or not isinstance(model.encoder, SpectrogramEncoder)
+        ):
+            return []
+        spectrum, inputs = model.encoder.spectrum, split.inputs(model.card)
+        computed = 1.0 if spectrum.removes_mean else spectrum.scale
+        items = range(0, len(inputs), len(inputs) // _SPECTRUM_SAMPLE + 1)
+        heard = ((split.features[item].float() / computed, inputs[item] / spectrum.scale) for item in items)
+        return backgrounds_of(heard, spectrum.centres)
 
     def _bandwidth(self, split: str, most: float) -> float:
         found = group_bandwidth(self.splits[split].utterances) if split in self.splits else None

@@ -10,6 +10,8 @@ from speechada.asr.model.families.family import Model, Opening
 from speechada.asr.model.families.registry import open_model
 from speechada.asr.split import Split
 from speechada.errors import InputError
+from speechada.text.lm.word_frequencies import is_fragment
+from speechada.text.words import split_words
 from speechada.training.trainer import Workplace
 
 logger = logging.getLogger(__name__)
@@ -25,14 +27,23 @@ class Teaching:
     """By the clip's ID."""
 
     def labelled(self, split: Split, pupil: Model) -> Split:
-        """The split with the teacher's transcripts, wherever it has none and the pupil can learn them."""
-        utterances, transcripts = list(split.utterances), list(split.transcripts)
+        """The split with the teacher's transcripts, wherever it has none and the pupil can learn them.
+
+        A pupil learns a spelling from one example, so it gets no transcript with a fragment of a word.
+        """
+        utterances, transcripts, units = list(split.utterances), list(split.transcripts), pupil.card.units
+        own = {word for text in transcripts if text for word in split_words(units.rule(units.text(text)))}
+        language, items = pupil.card.known_language, set()
         for item, each in enumerate(split.utterances):
             taught = replace(each, words=self.texts.get(each.id), phones=None)
-            symbols = pupil.card.units.symbols(taught)
-            if symbols and not pupil.misfit(taught, symbols, split.features.lengths[item]):
+            symbols = units.symbols(taught)
+            if not symbols or pupil.misfit(taught, symbols, split.features.lengths[item]):
+                continue
+            new = set(split_words(units.rule(taught.words or ""))) - own
+            if not (language and any(is_fragment(word, language) for word in new)):
                 utterances[item], transcripts[item] = taught, symbols
-        return Split(utterances, transcripts, split.features)
+                items.add(item)
+        return Split(utterances, transcripts, split.features, items)
 
 
 def teach(config: SpeechConfig, split: Split, workplace: Workplace) -> Teaching:

@@ -40,7 +40,9 @@ class LogMelCard(PretrainedCard):
 
 
 @dataclass
-class ConformerConfig(LogMelConfig):
+class SubwordsConfig(LogMelConfig):
+    """For one that also writes subwords."""
+
     style: str = one_of("auto", "transcripts")
     """`auto` gives the model's own capitals and punctuation to transcripts that have none."""
     int8: bool = True
@@ -76,16 +78,12 @@ class Wav2vec2Card(PretrainedCard):
 
 
 @dataclass
-class WhisperConfig(LogMelConfig):
+class WhisperConfig(SubwordsConfig):
     checkpoint: str = path_field("openai/whisper-base", unless=is_hub_name)
     head: str = one_of("auto", "decoder", "ctc")
     """`ctc` puts a new head of the transcripts' symbols in the decoder's place. `auto` keeps the model's."""
-    style: str = one_of("auto", "transcripts")
-    """`auto` gives the model's own capitals and punctuation to transcripts that have none."""
     rehearsal: float = between(0, 1, 0.1)
     """Added examples of timestamps and of no speech, as a share of the transcribed clips."""
-    int8: bool = True
-    """On a CPU, training and pseudo-labels use the frozen weights in 8 bits. Scoring does not."""
 
 
 @dataclass

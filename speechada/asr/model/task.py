@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from speechada.asr.model.encoders.encoder import SpectrogramEncoder
 from speechada.asr.model.heads.head import Head
 from speechada.asr.model.lora import int8
+from speechada.audio.augment.backgrounds import Background
 from speechada.audio.augment.conditions import (
     HEARING_DRAWS,
     RANDOM_DRAWS,
@@ -24,6 +25,7 @@ from speechada.audio.io.reading import SAMPLE_RATE
 from speechada.models.generator import Generator
 from speechada.training.batch import Batch, Label
 from speechada.training.compute.devices import to_device
+from speechada.training.padding import join_padded
 from speechada.training.task import Domain, Outputs, Task
 
 _PERTURBING_WARP = [0.9, 1.1]
@@ -32,11 +34,19 @@ _PERTURBING_WARP = [0.9, 1.1]
 class SpeechTask(Task):
     """Inputs are `[batch, width, time]`. Only a spectrogram has frequencies to warp and power to add to."""
 
-    def __init__(self, head: Head, augment: AugmentConfig, transcripts: Sequence[Label] = ()) -> None:
-        """`transcripts` are those that the run may learn from."""
+    def __init__(
+        self,
+        head: Head,
+        augment: AugmentConfig,
+        transcripts: Sequence[Label] = (),
+        backgrounds: Sequence[Background] = (),
+    ) -> None:
+        """`transcripts` are those that the run may learn from, and `backgrounds` are the target's."""
+        self._backgrounds = backgrounds
         self.head, self.encoder, self.augment = head, head.encoder, augment
         self.classes, self.feature_width = head.tokenizer.classes, head.encoder.width
         self.spectrum = head.encoder.spectrum if isinstance(head.encoder, SpectrogramEncoder) else None
+        self._most_frames = head.encoder.LONGEST_SECONDS * SAMPLE_RATE / HOP
         self._pseudo_label = head.pseudo_labeller(transcripts)
 
     def loss(self, model: nn.Module, outputs: Outputs, labels: Sequence[Label]) -> Tensor:
@@ -69,7 +79,7 @@ class SpeechTask(Task):
         if domain == "target":
             return self._at_random_speeds(batch)
         batch = self._warped(batch, self.augment.source_warp)
-        return self._in_random_conditions(self._at_random_speeds(batch))
+        return self._in_random_conditions(self._over_backgrounds(self._at_random_speeds(batch)))
 
     def perturb(self, batch: Batch) -> Batch:
         if not self.spectrum:
@@ -94,11 +104,28 @@ class SpeechTask(Task):
             return batch
         lengths = (batch.lengths / factors_within(self.augment.speed, batch.uniform()[:, 0])).round()
         fewest = torch.tensor([self.head.fewest_frames(label or ()) for label in batch.labels])
-        lengths = lengths.maximum(fewest).clamp(max=self.encoder.LONGEST_SECONDS * SAMPLE_RATE / HOP).long()
+        lengths = lengths.maximum(fewest).clamp(max=self._most_frames).long()
         ratios = zip(batch.labels, (lengths / batch.lengths).tolist(), strict=True)
         labels = tuple(label and self.head.retimed(label, ratio) for label, ratio in ratios)
         inputs = stretch(batch.inputs, batch.lengths, lengths)
         return replace(batch, inputs=inputs, lengths=lengths, labels=labels)
+
+    def _over_backgrounds(self, batch: Batch) -> Batch:
+        if not self.spectrum or not self._backgrounds or not batch:
+            return batch
+        scale, items, labels = self.spectrum.scale, [], []
+        for x, length, label, stream in zip(
+            batch.inputs, batch.lengths.tolist(), batch.labels, batch.streams, strict=True
+        ):
+            x, delay = x[:, :length], 0
+            if stream.random() < self.augment.backgrounds:
+                room = self._most_frames - length
+                heard, delay = stream.choice(self._backgrounds).around(x / scale, stream, room)
+                x = scale * (heard - heard.mean(1, keepdim=True) if self.spectrum.removes_mean else heard)
+            items.append(x[None])
+            labels.append(label and self.head.retimed(label, 1, delay))
+        lengths = torch.tensor([each.shape[-1] for each in items])
+        return replace(batch, inputs=join_padded(items), lengths=lengths, labels=tuple(labels))
 
     def _in_random_conditions(self, batch: Batch) -> Batch:
         if not self.spectrum or not self.augment.conditions:

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -178,12 +178,17 @@ class Subwords(Tokenizer):
 
     def targets(self, split: Split, transcribe: Transcriber) -> list[Label | None]:
         labels, rule = self.labels(split), self.card.units.rule
-        items = [item for item, label in enumerate(labels) if label is not None]
-        texts = [rule.without_tags(split.utterances[item].words or "") for item in items]
-        if items and self.keeps_style and not has_style(texts):
-            # The model's own transcripts lend only their capitals and punctuation.
-            for item, text in zip(items, restyled(texts, transcribe(items, rough=True), rule), strict=True):
-                labels[item] = self.label(text)
+        groups: dict[bool, list[int]] = defaultdict(list)
+        for item, label in enumerate(labels):
+            if label is not None and self.keeps_style:
+                groups[item in split.machine_made].append(item)
+        for items in groups.values():
+            texts = [rule.without_tags(split.utterances[item].words or "") for item in items]
+            if not has_style(texts):
+                # The model's own transcripts lend only their capitals and punctuation.
+                styled = restyled(texts, transcribe(items, rough=True), rule)
+                for item, text in zip(items, styled, strict=True):
+                    labels[item] = self.label(text)
         return labels
 
     def decodes_targets(self) -> bool:

@@ -11,7 +11,10 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from speechada.audio.features.inversion import rough_audio
+from speechada.audio.features.spectrogram import HOP
 from speechada.audio.io.reading import SAMPLE_RATE
 
 Span = tuple[float, float]
@@ -86,6 +89,13 @@ class Speech:
             yield start, cut
             start = cut
         yield start, end
+
+
+def speech_probs(log_power: Tensor, centres: Tensor) -> np.ndarray:
+    """For each frame of `[freq, time]` in nepers, where there is a spectrogram and no audio."""
+    with torch.autocast("cpu", enabled=False):
+        probs = Speech.detect([rough_audio(log_power, centres)]).probs
+    return probs[np.arange(log_power.shape[1]) * HOP // _FRAME]
 
 
 @cache

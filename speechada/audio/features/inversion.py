@@ -20,6 +20,7 @@ ITERATIONS = 6
 MAX_GAIN_DB = 40.0
 """No point of the short-time spectrum is raised or lowered by more, so silence never becomes noise."""
 PEAK = 0.99
+_ROUGH_WINDOW, _ROUGH_ROUNDS = 400, 3
 
 
 def apply_change(
@@ -63,6 +64,19 @@ def griffin_lim(power: Tensor, filters: Tensor | None, window: int, like: np.nda
     made = librosa.griffinlim(power[:, frames].sqrt().numpy(), hop_length=HOP, n_fft=window, random_state=0)
     made = made[: len(like)]
     return below_peak(made * (like.std() / max(made.std(), 1e-30)))
+
+
+def rough_audio(log_power: Tensor, centres: Tensor) -> np.ndarray:
+    """Audio from `[freq, time]` in nepers, quickly. It is fit for a speech detector, and not for an ear."""
+    linear, size = SpectrogramConfig(_ROUGH_WINDOW, 0), log_power.shape[1] * HOP - 1
+    spread = torch.tensor(interpolation(linear.centres(), centres)).float()
+    magnitudes = (spread @ (log_power - log_power.max()).float().cpu() / 2).exp()
+    phases = 2 * torch.pi * torch.rand(magnitudes.shape, generator=torch.Generator().manual_seed(0))
+    for _ in range(_ROUGH_ROUNDS):
+        spectrum = torch.polar(magnitudes, phases)
+        made = torch.istft(spectrum, linear.window, HOP, window=torch.hann_window(linear.window), length=size)
+        phases = stft(made.numpy(), linear).angle()
+    return made.numpy()
 
 
 def below_peak(samples: np.ndarray) -> np.ndarray:

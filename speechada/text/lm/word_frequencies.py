@@ -14,6 +14,7 @@ from speechada.text.lm.language_model import Words
 
 UNLISTED, TYPICAL, OWN = 1e-9, math.exp(-5), 1e-4
 """The frequency of a word that is in no list, of one that costs nothing, and the least of a user's own."""
+_LEAST_OF_LENGTH = {1: 1e-3, 2: 1e-4, 3: 1e-6}
 
 
 @cache
@@ -21,6 +22,14 @@ def frequencies(language: str) -> Mapping[str, float]:
     """Empty for a language that has no list."""
     wordfreq = require("wordfreq", "pretrained", "decoding.word_weight")
     return wordfreq.get_frequency_dict(language) if language in wordfreq.available_languages() else {}
+
+
+def is_fragment(word: str, language: str) -> bool:
+    """Whether it is a few letters of an alphabet, and too rare to be a word of that length."""
+    listed = frequencies(language)
+    if not listed or not word.isalpha() or word.lower() == word.upper():
+        return False
+    return listed.get(word.casefold(), 0) < _LEAST_OF_LENGTH.get(len(word), 0)
 
 
 def word_mark(word: str) -> str:

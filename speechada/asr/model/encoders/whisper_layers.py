@@ -57,8 +57,7 @@ class EncoderLayers(nn.Module):
         nearest = places.clamp(max=hidden.shape[1] - 1)
         states = hidden.take_along_dim(nearest[..., None], dim=1) + self.fixed.positions[places]
         mask = bias if most < POSITIONS else None
-        sizes = (speech + MARGIN + most).clamp(max=len(self.fixed.positions))
-        packing = Packing(sizes, states.shape[1], states.device)
+        packing = Packing(self._sizes(speech, most), states.shape[1], states.device)
         frames = packing.pack(states)
         layer: Any
         for layer in self.layers:
@@ -73,13 +72,16 @@ class EncoderLayers(nn.Module):
         """
         window, device = len(self.fixed.positions), self.fixed.positions.device
         whole = (speech[:, None] + MARGIN).clamp(max=window)
-        sampled = (window - whole).clamp(max=most)
+        sampled = self._sizes(speech, most)[:, None] - whole
         share = (window - whole).clamp(min=1) / sampled.clamp(min=1)
         index = torch.arange(size or int((whole + sampled).max()))
         spread = whole + ((index - whole + 0.5) * share).long()
         places = torch.where(index < whole, index, spread).clamp(max=window - 1)
         bias = torch.where(index < whole, 0.0, share.log()).masked_fill(index >= whole + sampled, -torch.inf)
         return to_device(places, device), to_device(bias[:, None, None], device)
+
+    def _sizes(self, speech: Tensor, most: int) -> Tensor:
+        return (speech + MARGIN + most).clamp(max=len(self.fixed.positions))
 
     def _convolved(self, mels: Tensor, lengths: Tensor, is_whole: bool) -> Tensor:
         window = STRIDE * len(self.fixed.positions)

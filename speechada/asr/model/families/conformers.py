@@ -24,7 +24,7 @@ from speechada.asr.model.hub.languages import codes_of
 from speechada.asr.model.hub.naming import is_hub_name
 from speechada.asr.model.lora import light_copy
 from speechada.asr.model.sentence_pieces import SentencePieces
-from speechada.asr.model.settings import ConformerCard, ConformerConfig
+from speechada.asr.model.settings import ConformerCard, SubwordsConfig
 from speechada.asr.model.tokenizers import Subwords, Tokenizer
 from speechada.asr.units import Units
 from speechada.errors import InputError
@@ -44,7 +44,7 @@ class ConformerFamily(PretrainedFamily[ConformerCard]):
     encoder: ConformerEncoder
 
     @classmethod
-    def trained_head(cls, config: ConformerConfig, name: str | None) -> type[Head]:
+    def trained_head(cls, config: SubwordsConfig, name: str | None) -> type[Head]:
         if name is None:
             raise InputError(f"model={cls.NAME} writes subwords, and not phones. Use Whisper or wav2vec2.")
         return cls.head_type
@@ -105,7 +105,7 @@ class ConformerFamily(PretrainedFamily[ConformerCard]):
 
 
 @dataclass
-class GraniteConfig(ConformerConfig):
+class GraniteConfig(SubwordsConfig):
     checkpoint: str = path_field(GRANITE, unless=is_hub_name)
 
 
@@ -119,7 +119,7 @@ class GraniteFamily(ConformerFamily):
 
 
 @dataclass
-class ParakeetConfig(ConformerConfig):
+class ParakeetConfig(SubwordsConfig):
     checkpoint: str = path_field("nvidia/parakeet-ctc-0.6b", unless=is_hub_name)
 
 
@@ -132,7 +132,7 @@ class ParakeetFamily(ConformerFamily):
 
 
 @dataclass
-class ParakeetTdtConfig(ConformerConfig):
+class ParakeetTdtConfig(SubwordsConfig):
     checkpoint: str = path_field("nvidia/parakeet-tdt-0.6b-v3", unless=is_hub_name)
 
 

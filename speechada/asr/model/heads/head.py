@@ -90,8 +90,8 @@ class Head(ABC):
         """The input frames that speech with this label keeps, however fast it is made."""
         return 1
 
-    def retimed(self, label: Label, ratio: float) -> Label:
-        """The label of speech that was made `ratio` times as long."""
+    def retimed(self, label: Label, ratio: float, delay: int = 0) -> Label:
+        """The label of speech that was made `ratio` times as long, and then put `delay` frames later."""
         return label
 
     def taught(self, splits: Sequence[Split]) -> Card:

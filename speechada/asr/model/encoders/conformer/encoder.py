@@ -9,7 +9,7 @@ from speechada.asr.model.encoders.conformer.front_ends import ConformerLogMel
 from speechada.asr.model.encoders.conformer.layers import Conformer
 from speechada.asr.model.encoders.encoder import SpectrogramEncoder
 from speechada.asr.model.lora import FrozenLayers
-from speechada.asr.model.settings import ConformerConfig
+from speechada.asr.model.settings import SubwordsConfig
 from speechada.training.compute.hardware import Hardware
 
 _KEPT_PER_WIDTH = 72
@@ -22,7 +22,7 @@ class ConformerEncoder(SpectrogramEncoder):
     front_end_type: ClassVar[type[ConformerLogMel]]
     time_stride = 8
 
-    def __init__(self, checkpoint: Any, config: ConformerConfig, hardware: Hardware) -> None:
+    def __init__(self, checkpoint: Any, config: SubwordsConfig, hardware: Hardware) -> None:
         super().__init__(config.generator, config.discriminator)
         sizes, parts = checkpoint.network["encoder"].config, _adapted(checkpoint)
         self.spectrum: ConformerLogMel = self.front_end_type(sizes.num_mel_bins)

@@ -1,16 +1,18 @@
-"""Whether a transcript accounts for all the sound in its clip, and where a clip can be cut in two."""
+"""Whether a transcript accounts for all the speech in its clip, and where a clip can be cut in two."""
 
 import numpy as np
 from torch import Tensor
 
-from speechada.asr.model.encoders.log_mel import PER_SECOND
+from speechada.asr.model.encoders.log_mel import PER_SECOND, LogMel
 from speechada.asr.model.encoders.whisper_layers import STRIDE
+from speechada.audio.analysis.vad import speech_probs
 
 _LONGEST_TOKEN = 0.9
 """Seconds of sound. A longer stretch that no token attends to holds words that were not written."""
 _ATTENDED = 0.5
 """Of a token's peak of attention."""
 _SURE_END = 0.6
+_SPEECH = 0.5
 _SHORTEST_PAUSE = 0.2
 _MARGIN = 0.4
 """Seconds of a pause that stay with the speech on each side."""
@@ -20,6 +22,15 @@ def loud_frames(mels: Tensor) -> np.ndarray:
     """A mask `[time]` of the frames of `[mels, time]` that are nearer the clip's peaks than its floor."""
     level = mels.float().mean(0).cpu().numpy()
     return np.asarray(level > np.quantile(level, [0.05, 0.98]).mean())
+
+
+def missed_speech(mels: Tensor, log_mel: LogMel, attention: Tensor, end_prob: float) -> float:
+    """In seconds. A decoder that is given clatter to account for invents words, so only speech counts."""
+    loud = loud_frames(mels)
+    if not missed_seconds(loud, attention, end_prob):  # The detector takes a while.
+        return 0.0
+    spoken = speech_probs(mels / log_mel.scale, log_mel.centres) > _SPEECH
+    return missed_seconds(loud & spoken, attention, end_prob)
 
 
 def missed_seconds(loud: np.ndarray, attention: Tensor, end_prob: float) -> float:

@@ -15,6 +15,7 @@ from speechada.asr.model.card import Card
 from speechada.asr.model.decoding.bias import Weights
 from speechada.asr.model.decoding.hypothesis import Hypothesis, Request
 from speechada.asr.model.encoders.whisper import WhisperEncoder
+from speechada.asr.model.encoders.whisper_layers import STRIDE
 from speechada.asr.model.heads.attention.decoder import EncoderDecoder, FrozenDecoder
 from speechada.asr.model.heads.attention.hallucination import is_hallucinated
 from speechada.asr.model.heads.attention.rehearsal import longest_joined, rehearsed
@@ -96,10 +97,11 @@ class AttentionHead(Head):
     def pipeline_options(self, is_long: bool) -> dict[str, Any]:
         return {"return_timestamps": is_long, "generate_kwargs": {"num_beams": self.card.decoding.beam}}
 
-    def retimed(self, label: Label, ratio: float) -> Label:
+    def retimed(self, label: Label, ratio: float, delay: int = 0) -> Label:
         zero = self.vocabulary.first_time or 0
         return tuple(
-            zero + int((token - zero) * ratio) if self.vocabulary.is_time(token) else token for token in label
+            zero + int((token - zero) * ratio) + delay // STRIDE if self.vocabulary.is_time(token) else token
+            for token in label
         )
 
     def taught(self, splits: Sequence[Split]) -> Card:
@@ -133,7 +135,7 @@ class AttentionHead(Head):
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.vocabulary, self.card)
+        return Search(self.vocabulary, self.card, self.encoder.spectrum)
 
     def _sequence(self, label: Label) -> tuple[Label, list[int]]:
         """All that the decoder reads and writes, and the places whose next token is taught.

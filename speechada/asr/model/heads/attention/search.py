@@ -1,7 +1,7 @@
 """From Whisper's features to tokens.
 
 A model hears the whole 30 s window, as it does in transformers, unless it was trained with the short one.
-Such a model may also have learned to stop after one sentence. So its attention is checked for sound that no
+Such a model may also have learned to stop after one sentence. So its attention is checked for speech that no
 token accounts for, and a clip that has some is decoded again: in halves, or with the whole window.
 """
 
@@ -17,9 +17,9 @@ from torch import Tensor
 from speechada.asr.model.decoding.attention import Limit, Ranking, search
 from speechada.asr.model.decoding.hypothesis import Hypothesis, Request, TokenSpan
 from speechada.asr.model.decoding.token_spans import by_attention, evenly
-from speechada.asr.model.encoders.log_mel import PER_SECOND, is_steady
+from speechada.asr.model.encoders.log_mel import PER_SECOND, LogMel, is_steady
 from speechada.asr.model.encoders.whisper_layers import STRIDE
-from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_seconds
+from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_speech
 from speechada.asr.model.heads.attention.decoder import EncoderDecoder, KeyValueCache
 from speechada.asr.model.heads.attention.vocabulary import WhisperVocabulary
 from speechada.asr.model.settings import WhisperCard
@@ -40,12 +40,12 @@ _CLEARLY_LESS = 0.7
 class _Decoded(NamedTuple):
     hypothesis: Hypothesis
     missed: float = 0.0
-    """The seconds of sound that no token accounts for. Infinite after a loop."""
+    """The seconds of speech that no token accounts for. Infinite after a loop."""
 
 
 class Search:
-    def __init__(self, vocabulary: WhisperVocabulary, card: WhisperCard) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, vocabulary: WhisperVocabulary, card: WhisperCard, log_mel: LogMel) -> None:
+        self.vocabulary, self.log_mel = vocabulary, log_mel
         self.language = card.language
         self.short_window = card.short_window
         # What we train, we train to transcribe, and to write transcripts of any length.
@@ -187,7 +187,9 @@ class _Job:
                 missed.append(0.0)
             else:
                 speech = scores[:, first : first + len(each.tokens), : (clip.shape[1] + 1) // STRIDE]
-                missed.append(missed_seconds(loud_frames(clip), speech.softmax(-1).mean(0), end_prob))
+                missed.append(
+                    missed_speech(clip, self.settings.log_mel, speech.softmax(-1).mean(0), end_prob)
+                )
         return missed
 
     def _spans(
