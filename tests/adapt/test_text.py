@@ -4,12 +4,16 @@ import itertools
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import yaml
 
 import speechada
 from speechada.asr.model.families.registry import read_any_card
+from speechada.asr.model.heads.attention.search import Search
 from speechada.asr.model.heads.own_bias import own_biases
+from speechada.audio.augment import backgrounds
+from speechada.audio.augment.backgrounds import Background
 from speechada.training.trainer import Trainer
 from tests import tiny
 from tests.tiny_conformers import write_conformer
@@ -96,7 +100,7 @@ def test_recordings_are_the_target_and_only_they_are_scored(
         assert weights and len(list((tmp_path / "mapped/audio").iterdir())) == 1
 
 
-@pytest.mark.parametrize(("method", "conditions"), [(None, 0.8), ("acal_drawn", 0)])
+@pytest.mark.parametrize(("method", "conditions"), [(None, 0.4), ("acal_drawn", 0)])
 def test_the_text_is_learned_first_and_each_clip_gets_one_room(
     method, conditions, whisper, text, speaking, tones, tmp_path
 ):
@@ -107,7 +111,39 @@ def test_the_text_is_learned_first_and_each_clip_gets_one_room(
     )
     (keys,) = plan.values()
     assert keys["augment.conditions"]["value"] == conditions
-    assert keys["method.pseudo_labels_after"]["value"] == 0.5
+    assert keys["method.pseudo_labels_after"]["value"] == 0.6
+    assert keys["augment.backgrounds"]["value"] == 0.7 and keys["interpolation.encoder"]["value"] == 0.5
+
+
+def test_the_text_guides_pseudo_labels_and_the_recordings_lend_their_pauses(
+    whisper, text, speaking, tones, monkeypatch, tmp_path
+):
+    leans, lengths = [], []
+
+    def search(self, network, mels, sizes, beam, request, real=Search.__call__):
+        if request.bias:
+            known, odd = (
+                sum(request.bias(label[:at], token) for at, token in enumerate(label))
+                for label in map(self.vocabulary.encode, (" di", " id"))
+            )
+            leans.append(known - odd)
+        return real(self, network, mels, sizes, beam, request)
+
+    def around(self, speech, stream, room, real=Background.around):
+        heard, start = real(self, speech, stream, room)
+        lengths.append(heard.shape[1] - speech.shape[1])
+        return heard, start
+
+    monkeypatch.setattr(Search, "__call__", search)
+    monkeypatch.setattr(Background, "around", around)
+    # The tones are short, and no detector takes them for speech.
+    monkeypatch.setattr(backgrounds, "_SHORTEST", 5)
+    monkeypatch.setattr(backgrounds, "speech_probs", lambda power, _: 1.0 * (np.arange(power.shape[1]) < 5))
+    bare = manifest(tmp_path / "bare.csv", [replace(each, words=None) for each in tones])
+    settings = speaking | {"source_model": whisper, "method.pseudo_labels_after": 0}
+    speechada.adapt(text=text, untranscribed=bare, out=tmp_path / "run", settings=settings)
+    assert leans and min(leans) > 0 and max(lengths) > 0
+    assert not read_any_card(tmp_path / "run/model").ngrams
 
 
 @pytest.mark.parametrize(("lines", "weight"), [(1, 0.5), (4000, 0.68), (9000, 0.85)])

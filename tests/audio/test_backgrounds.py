@@ -49,7 +49,7 @@ def test_speech_is_added_in_power_near_the_recordings_own_level(room):
     assert 0.7 * min(room, 300) <= max(sizes) <= min(room, 300)
 
 
-def test_timestamps_move_with_the_speech_and_the_target_is_left_alone(tmp_path):
+def test_timestamps_move_with_the_speech_and_the_target_gets_no_further_pauses(tmp_path):
     head = speechada.Recogniser.load(write_whisper(tmp_path)).model.head
     zero, bins = head.vocabulary.first_time, len(head.encoder.spectrum.centres)
     background = Background(torch.full((bins, 60), -20.0), 0.0, 100, 0)
@@ -60,7 +60,8 @@ def test_timestamps_move_with_the_speech_and_the_target_is_left_alone(tmp_path):
     start = int((heard.inputs[0, 0] > -1).nonzero()[0])
     assert start > 10 and heard.lengths.tolist() == [start + 100]
     assert heard.labels == ((zero + start // 2, 7, zero + 50 + start // 2),)
-    assert task.vary(batch, "target") is batch
+    own = task.vary(batch, "target")
+    assert own.labels == (label,) and own.lengths.tolist() == [100] and not own.inputs.equal(batch.inputs)
 
 
 def test_the_detector_finds_in_a_spectrogram_what_it_finds_in_the_audio(real_corpus, tmp_path):

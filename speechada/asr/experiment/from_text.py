@@ -98,16 +98,22 @@ class UsersText:
         if card.units.kind == "phones":
             raise InputError("A text teaches words, and this run learns phones. Leave the text out.")
         terms = sorted({*card.terms, *(term.written for term in self.text.terms)})
-        sentences = self.sentences(card.units) if card.tokens or not self.config.speaks_text else []
-        weight = card.decoding.text_weight or (_TEXT_WEIGHT if sentences else 0.0)
-        decoding = replace(card.decoding, text_weight=weight)
-        return replace(card, terms=terms, text=[*card.text, *sentences], decoding=decoding)
+        card = replace(card, terms=terms)
+        return self._with_ngrams(card) if card.tokens or not self.config.speaks_text else card
+
+    def guiding(self, card: Card) -> Card:
+        """The card for pseudo-labels, which lean to the text even where the model's own search does not."""
+        return self._with_ngrams(card) if self.config.speaks_text and not card.tokens else card
 
     def sentences(self, units: Units) -> list[str]:
         """As the model writes them. Of a longer text than the n-grams count, they are spread evenly."""
         written = [*self.text.sentences, *(term.written for term in self.text.terms)]
         every = sum(map(len, written)) // MOST_SYMBOLS + 1
         return list(filter(None, map(units.rule, written[::every])))
+
+    def _with_ngrams(self, card: Card) -> Card:
+        decoding = replace(card.decoding, text_weight=card.decoding.text_weight or _TEXT_WEIGHT)
+        return replace(card, text=[*card.text, *self.sentences(card.units)], decoding=decoding)
 
     @cached_property
     def _lines(self) -> Sequence[Line]:

@@ -223,10 +223,11 @@ class SpeechConfig(RunConfig):
                 "augment.warp needs spectrograms, and this model's lower layers are computed once. "
                 "Use augment.source_warp, which gives each source utterance one warp."
             )
-        if self.augment.conditions and not hears_spectrograms:
+        if (self.augment.conditions or self.augment.backgrounds) and not hears_spectrograms:
             raise InputError(
-                "Random rooms and noise (augment.conditions, as in multi_condition) need spectrograms, and "
-                "this model's lower layers are computed once. Use augment.speechbrain, or vtlp."
+                "Rooms and noise (augment.backgrounds, and augment.conditions as in multi_condition) need "
+                "spectrograms, and this model's lower layers are computed once. "
+                "Use augment.speechbrain, or vtlp."
             )
         head = family.trained_head(self.model, self.source_model)
         if not head.FRAME_LOGITS and self.method.NEEDS_POSITION_LOGITS:

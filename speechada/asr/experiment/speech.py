@@ -139,6 +139,8 @@ class SpeechExperiment(Experiment):
         labels = [*self.training_set("source", role).labels, *self.training_set("target", role).labels]
         if self._text and not self.config.speaks_text:
             labels += [model.tokenizer.label(each, each) for each in self._text.sentences(self.units)]
+        if self._text:
+            model = model.under(self._text.guiding(model.card))
         head = model.changed(spectrum_shift=self._spectrum_shift).head
         task = SpeechTask(head, self.config.augment, list(filter(None, labels)), self._backgrounds)
         if not self._steps:

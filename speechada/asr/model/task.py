@@ -77,9 +77,10 @@ class SpeechTask(Task):
 
     def vary(self, batch: Batch, domain: Domain) -> Batch:
         if domain == "target":
-            return self._at_random_speeds(batch)
+            return self._over_backgrounds(self._at_random_speeds(batch), most_frames=0)
         batch = self._warped(batch, self.augment.source_warp)
-        return self._in_random_conditions(self._over_backgrounds(self._at_random_speeds(batch)))
+        batch = self._over_backgrounds(self._at_random_speeds(batch), self._most_frames)
+        return self._in_random_conditions(batch)
 
     def perturb(self, batch: Batch) -> Batch:
         if not self.spectrum:
@@ -110,7 +111,8 @@ class SpeechTask(Task):
         inputs = stretch(batch.inputs, batch.lengths, lengths)
         return replace(batch, inputs=inputs, lengths=lengths, labels=labels)
 
-    def _over_backgrounds(self, batch: Batch) -> Batch:
+    def _over_backgrounds(self, batch: Batch, most_frames: float) -> Batch:
+        """An item gets pauses at its ends, as far as it then has no more than `most_frames`."""
         if not self.spectrum or not self._backgrounds or not batch:
             return batch
         scale, items, labels = self.spectrum.scale, [], []
@@ -119,7 +121,7 @@ class SpeechTask(Task):
         ):
             x, delay = x[:, :length], 0
             if stream.random() < self.augment.backgrounds:
-                room = self._most_frames - length
+                room = max(0, most_frames - length)
                 heard, delay = stream.choice(self._backgrounds).around(x / scale, stream, room)
                 x = scale * (heard - heard.mean(1, keepdim=True) if self.spectrum.removes_mean else heard)
             items.append(x[None])

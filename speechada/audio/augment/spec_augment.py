@@ -35,7 +35,7 @@ class AugmentConfig:
     cutoff: list[float] = range_within(500, 8000, [3000.0, 7000.0])
     """In Hz: the top of the band."""
     backgrounds: float = between(0, 1, 0.0)
-    """The chance that a source utterance is laid over the pauses of one of the target's recordings."""
+    """The chance that a training utterance is laid over the pauses of one of the target's recordings."""
     warp: list[float] = factor_range()
     """A further warp of all that a recogniser trains on, source, target or mapped."""
     speed: list[float] = factor_range()

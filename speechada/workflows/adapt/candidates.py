@@ -12,16 +12,19 @@ from speechada.asr.model.encoders.encoder import SpectrogramEncoder
 from speechada.asr.model.families.family import Family
 from speechada.corpora.utterance import Splits
 from speechada.errors import InputError
+from speechada.methods.self_training import SelfTrainingConfig
 from speechada.scoring.errors import score
+from speechada.training.method import MethodConfig
 from speechada.workflows.adapt.choices import (
     BASELINE_SETTINGS,
+    PUPILS_AUGMENTATION,
     Supervision,
     passes,
     pretrained_sizes,
     sizes,
     target_schedule,
 )
-from speechada.workflows.adapt.from_text import NO_RECORDINGS, ngram_weight, text_method, text_schedule
+from speechada.workflows.adapt.from_text import kept_change, ngram_weight, text_method, text_schedule
 from speechada.workflows.adapt.plan import Rows
 from speechada.workflows.adapt.verdict import SOURCE
 
@@ -113,9 +116,13 @@ def _for_target(situation: Situation) -> Rows:
 
     def row(name: str, new_head: bool) -> dict[str, Any]:
         schedule = target_schedule(config, supervision, name, new_head, passes(config, model, longest))
+        if supervision.has_teacher and hears_spectrograms:
+            schedule |= PUPILS_AUGMENTATION
         if config.speaks_text and name != "fine_tune":
-            schedule = text_schedule(name, situation.synthetic[0], hears_spectrograms, schedule)
-            schedule |= {} if recorded else NO_RECORDINGS
+            usual = SelfTrainingConfig() if supervision.untranscribed else MethodConfig()
+            kind, clips = config.method if given else usual, situation.synthetic[0]
+            schedule = text_schedule(kind, clips, hears_spectrograms, supervision, schedule)
+            schedule |= {} if config.data.source else kept_change(supervision)
         if new_head:
             schedule["decoding.text_weight"] = ngram_weight(situation.letters)
         return {"method": name, **schedule}

@@ -85,6 +85,9 @@ _NEW_HEAD = {
 }
 _NEW_HEADS_LABELS = {"method.pseudo_labels_after": 0.5, "method.confidence": 0.6, "method.stability": 0}
 """A new head's pseudo-labels are bad at first. It needs many steps, so none is spent on a second view."""
+PUPILS_AUGMENTATION = {"augment.time_masks": 5, "augment.warp": [0.86, 1.16]}
+"""With this, fewer epochs and a longer average, a pupil learns fewer of its teacher's errors by heart."""
+_PUPILS_EPOCHS, _PUPILS_AVERAGING = 4, 0.97
 _UNSUPERVISED_RATE = 5e-4
 """Or half the family's. With nothing to hold it to the truth, a model must not outrun its teacher."""
 
@@ -132,7 +135,9 @@ def target_schedule(
     known = supervision.labelled
     unknown = 0 if method == "fine_tune" else supervision.unlabelled
     # Epochs over the clips with transcripts, and over those without.
-    known_epochs, unknown_epochs = (30, 6) if new_head else (6, 2)
+    known_epochs, unknown_epochs = (
+        (30, 6) if new_head else (_PUPILS_EPOCHS if supervision.has_teacher else 6, 2)
+    )
     settings: dict[str, Any] = {
         "adapt.steps": min(
             max(round((known_epochs * known + unknown_epochs * unknown) / _BATCH), 40), 20_000
@@ -142,6 +147,8 @@ def target_schedule(
     }
     if known and unknown:  # At least half of each batch then has transcripts.
         settings["adapt.labelled_repeats"] = min(math.ceil(unknown / known), 100)
+    if supervision.has_teacher:
+        settings["adapt.averaging"] = _PUPILS_AVERAGING
     if new_head:
         settings |= _NEW_HEAD | (_NEW_HEADS_LABELS if method == "self_training" else {})
     if method == "self_training" and not known:

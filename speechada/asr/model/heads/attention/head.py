@@ -74,11 +74,13 @@ class AttentionHead(Head):
         return errors.new_zeros(len(rows)).index_add(0, items, errors) / counts
 
     def pseudo_labeller(self, transcripts: Sequence[Label]) -> PseudoLabeller:
-        def greedily(network: Any, batch: Batch) -> tuple[list[Label], Tensor]:
-            found = self._search(network, batch.inputs, batch.lengths, 1, Request(bias=self.own_bias()))
+        def labelled(network: Any, batch: Batch) -> tuple[list[Label], Tensor]:
+            bias = self.own_bias()
+            beam = self.card.decoding.beam if bias else 1
+            found = self._search(network, batch.inputs, batch.lengths, beam, Request(bias=bias))
             return [each.tokens for each in found], torch.tensor([each.confidence for each in found])
 
-        return greedily
+        return labelled
 
     def search(self, network: Any, inputs: Tensor, lengths: Tensor, request: Request) -> list[Hypothesis]:
         decoding, centres = self.card.decoding, self.encoder.spectrum.centres

@@ -78,11 +78,13 @@ class TransducerHead(Head):
         )
 
     def pseudo_labeller(self, transcripts: Sequence[Label]) -> PseudoLabeller:
-        def greedily(network: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
-            found = self._search(network, batch.inputs, batch.lengths, 1, Request())
+        def labelled(network: nn.Module, batch: Batch) -> tuple[list[Label], Tensor]:
+            bias = self.own_bias()
+            beam = _BIASED_BEAM if bias else 1
+            found = self._search(network, batch.inputs, batch.lengths, beam, Request(bias=bias))
             return [each.tokens for each in found], torch.tensor([each.confidence for each in found])
 
-        return greedily
+        return labelled
 
     def search(
         self, network: nn.Module, inputs: Tensor, lengths: Tensor, request: Request
