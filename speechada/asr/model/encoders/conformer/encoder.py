@@ -13,7 +13,7 @@ from speechada.asr.model.settings import SubwordsConfig
 from speechada.training.compute.hardware import Hardware
 
 _KEPT_PER_WIDTH = 72
-"""The values that a layer needs for one output frame in training, in widths, as measured on Granite."""
+"""The values that a layer needs for one output frame in training, in widths, by Granite's peak memory."""
 
 
 class ConformerEncoder(SpectrogramEncoder):
