@@ -12,6 +12,7 @@ import speechada
 from speechada.asr.model.decoding.hypothesis import Hypothesis, Request, TokenSpan
 from speechada.asr.model.heads.attention import search
 from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_seconds, missed_speech
+from speechada.asr.model.heads.attention.hallucination import without_unsaid_repeat
 from speechada.asr.model.heads.attention.languages import all_codes, whisper_code
 from tests.tiny_whisper import write_whisper
 
@@ -135,6 +136,19 @@ def test_a_model_that_stops_after_one_utterance_is_given_each_of_six(monkeypatch
     starts = [place.start * len(samples) / RATE for place in found.spans]
     assert found.tokens == (7,) * 6
     assert starts == pytest.approx(np.cumsum([0, *(2.5 + pause for pause in pauses[:-1])]), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("label", "frames", "kept"),
+    [
+        ("xabcdabcd", [9, 9, 9, 9, 9, 1, 1, 1, 40], "xabcd"),
+        ("abcdabcd", [1, 1, 2, 1, 9, 9, 9, 9], "abcd"),
+        ("abcdabcd", [9, 5, 9, 1, 6, 9, 7, 1], "abcdabcd"),
+        ("abcdabce", None, "abcdabce"),
+    ],
+)
+def test_a_sentence_stands_twice_only_if_there_is_speech_for_both(label, frames, kept):
+    assert without_unsaid_repeat(Hypothesis(tuple(label), 0.9), lambda _: frames).tokens == tuple(kept)
 
 
 def clattering():

@@ -87,7 +87,7 @@ class UsersText:
             clips = [replace(each, words=text) for each, text in zip(clips, texts, strict=True)]
         minutes = [sum(each.duration for each in part) / 60 for part in (clips, general)]
         note = (
-            "Training had {:.0f} minutes of synthetic speech of the text, and {:.0f} of everyday sentences."
+            "Training had {:.1f} minutes of synthetic speech of the text, and {:.1f} of everyday sentences."
         )
         return Spoken(
             [*clips, *general], [note.format(*minutes) + " No figure is from such speech.", *own.notes]

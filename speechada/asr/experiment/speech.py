@@ -126,6 +126,8 @@ class SpeechExperiment(Experiment):
         self.models = self._models(self._best_of(rivals) if rivals else family.card)
         self.notes = [*run_notes(config, self.models, self.splits), *map(str, self._leaks)]
         self.notes += spoken.notes if spoken and config.trains else []
+        if config.augment.backgrounds and config.trains:
+            self.notes.append(f"Recordings whose pauses served as backgrounds: {len(self._backgrounds)}.")
         if self._teaching and config.trains:
             written, kept = len(self._teaching.texts), len(self._training["target_train"].machine_made)
             self.notes.append(

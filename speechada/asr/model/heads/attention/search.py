@@ -21,6 +21,7 @@ from speechada.asr.model.encoders.log_mel import PER_SECOND, LogMel, is_steady
 from speechada.asr.model.encoders.whisper_layers import STRIDE
 from speechada.asr.model.heads.attention.coverage import halves, loud_frames, missed_speech
 from speechada.asr.model.heads.attention.decoder import EncoderDecoder, KeyValueCache
+from speechada.asr.model.heads.attention.hallucination import without_unsaid_repeat
 from speechada.asr.model.heads.attention.vocabulary import WhisperVocabulary
 from speechada.asr.model.settings import WhisperCard
 from speechada.training.batch import Label
@@ -104,18 +105,27 @@ class _Job:
         lengths = torch.tensor([clip.shape[1] for clip in clips])
         cache = self.network.encode(join_padded([clip[None] for clip in clips]), lengths, short_window)
         prompts = [self.vocabulary.prompt(code, task=self.settings.task) for code in self._languages(cache)]
-        missed = [0.0] * len(clips)
+        missed, positions = [0.0] * len(clips), ((lengths + 1) // STRIDE).tolist()
+
+        def spans_of(item: int, label: Label) -> tuple[TokenSpan, ...]:
+            audio = [(keys[item : item + 1], values[item : item + 1]) for keys, values in cache.audio]
+            alone = KeyValueCache(audio, cache.bias[item : item + 1], [], [])
+            return self._spans(alone, prompts[item], label, positions[item])
+
+        def frames_of(item: int, label: Label) -> list[int]:
+            return [round((each.end - each.start) * positions[item]) for each in spans_of(item, label)]
+
         if self.request.given is None:
             found = self._search(replace(cache), prompts, clips)
             if self.settings.short_window:
+                found = [
+                    without_unsaid_repeat(each, partial(frames_of, item)) for item, each in enumerate(found)
+                ]
                 missed = self._missed(replace(cache, queries=[]), prompts, clips, found)
         else:
             found = [Hypothesis(self.request.given, 0.0)]
-        for item, each in enumerate(found if self.request.timed else ()):
-            audio = [(keys[item : item + 1], values[item : item + 1]) for keys, values in cache.audio]
-            alone = KeyValueCache(audio, cache.bias[item : item + 1], [], [])
-            positions = (int(lengths[item]) + 1) // STRIDE
-            found[item] = each._replace(spans=self._spans(alone, prompts[item], each.tokens, positions))
+        if self.request.timed:
+            found = [each._replace(spans=spans_of(item, each.tokens)) for item, each in enumerate(found)]
         return list(map(_Decoded, found, missed))
 
     def _search(
