@@ -36,8 +36,8 @@ def check_script(texts: Iterable[str], language: str | None, name: str) -> None:
     if len(foreign) > (1 - _LEAST_SHARE) * len(letters):
         raise InputError(
             f"{name} is in the wrong script for language={language}: {len(foreign) / len(letters):.0%} "
-            f"of its letters, such as {' '.join(foreign[:5])}, are not that language's. Set language to the text's "
-            "own, or give a text in the language that is spoken"
+            f"of its letters, such as {' '.join(foreign[:5])}, are not that language's. "
+            "Set language to the text's own, or give a text in the language that is spoken"
         )
 
 
