@@ -300,7 +300,7 @@ class SpeechExperiment(Experiment):
             return []
 
         def mean(features: Features) -> torch.Tensor:
-            items = range(0, len(features.lengths), len(features.lengths) // _SPECTRUM_SAMPLE + 1)
+            items = _sample(range(len(features.lengths)), _SPECTRUM_SAMPLE)
             return torch.stack([features[item].float().mean(-1) for item in items]).mean(0)
 
         shift = mean(self.splits["target_train"].features) - mean(self.splits["source_train"].features)
@@ -317,7 +317,7 @@ class SpeechExperiment(Experiment):
             return []
         spectrum, inputs = model.encoder.spectrum, split.inputs(model.card)
         computed = 1.0 if spectrum.removes_mean else spectrum.scale
-        items = range(0, len(inputs), len(inputs) // _SPECTRUM_SAMPLE + 1)
+        items = _sample(range(len(inputs)), _SPECTRUM_SAMPLE)
         heard = ((split.features[item].float() / computed, inputs[item] / spectrum.scale) for item in items)
         return backgrounds_of(heard, spectrum.centres)
 
@@ -353,5 +353,5 @@ def _dataset(split: Split, model: Model) -> Dataset:
     return Dataset(ids, split.inputs(model.card), split.features.lengths, model.tokenizer.labels(split))
 
 
-def _sample(items: Sequence[T]) -> Sequence[T]:
-    return items[:: len(items) // _LANGUAGE_SAMPLE + 1]
+def _sample(items: Sequence[T], most: int = _LANGUAGE_SAMPLE) -> Sequence[T]:
+    return items[:: len(items) // most + 1]
